@@ -1,0 +1,1 @@
+"""What `guardrails`, `ontologiq` and `governance` share: reading files and values exactly."""
