@@ -5,6 +5,7 @@ numbers. Fractions are `Decimal`s. Keys are always text, and a repeated one is a
 """
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -92,7 +93,7 @@ class _Reader:
     """Builds values straight from libyaml's events, at a third of the cost of a node tree."""
 
     def __init__(self, text: str, name: str) -> None:
-        self.next_event = yaml.CSafeLoader(text).get_event
+        self.next_event: Callable[[], Any] = yaml.CSafeLoader(text).get_event
         self.name = name
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
