@@ -1,0 +1,1 @@
+"""What a call touches: its arguments, shell and SQL, read into targets."""

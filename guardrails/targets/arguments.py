@@ -1,0 +1,249 @@
+"""From a call's arguments to its targets."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from guardrails.limits import MAX_CODE, MAX_NESTING, MAX_TARGETS, MAX_VALUES, PastLimit
+from guardrails.targets.braces import expand_glob
+from guardrails.targets.hosts import host_targets, is_url, mail_targets
+from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, WRITE, Target, unread
+from guardrails.targets.names import any_table, name_target, named_table, split_name
+from guardrails.targets.patches import patched_files
+from guardrails.targets.paths import (
+    is_file_url,
+    is_rooted,
+    join,
+    marked_plain_path,
+    path_target,
+    plain_path_target,
+)
+from guardrails.targets.programs import Programs
+from guardrails.targets.tools import Tool, words_of
+
+_FOLDER_KEYS = ("cwd", "workdir", "workingdir", "workingdirectory", "directory", "dir")
+_WORD_KEYS = ("args", "argv", "arguments")
+_SOURCE_WORDS = frozenset({"source", "sources", "src", "from", "old"})
+# `code` is also a voucher, an airport or a status; one plain token runs nothing.
+_token = re.compile(r"[\w.#/+-]*").fullmatch
+_opens_like_sql = re.compile(
+    r"[\s(;]*+(?:--|/\*|#|(?:select|with|insert|update|delete|merge|replace|create|alter|drop|truncate"
+    r"|copy|explain|call|do|exec|execute|grant|revoke|begin|start|set|use|table|from|attach|load"
+    r"|rename|lock|pragma|show|describe|declare|prepare|values|commit)\b)",
+    re.I,
+).match
+
+Siblings = Mapping[Any, Any]
+
+
+class CallReader:
+    """Reads one call. Each `_read_KIND` method takes a string and the object that holds it."""
+
+    __slots__ = ("cwd", "dialect", "programs", "targets", "tool", "values")
+
+    def __init__(
+        self, tool: Tool, programs: Programs, cwd: str | None, dialect: str | None
+    ) -> None:
+        self.tool = tool
+        self.programs = programs
+        self.cwd = cwd
+        self.dialect = dialect
+        self.targets: list[Target] = []
+        self.values = 0
+
+    def read(self, arguments: Mapping[str, Any]) -> list[Target]:
+        self._object(arguments, "", "text", 0)
+        if self.tool.searches_cwd and self.cwd and not any(t.kind == "path" for t in self.targets):
+            self._read_path(".", "cwd", arguments)
+        if len(self.targets) > MAX_TARGETS:
+            raise PastLimit(f"it has more than {MAX_TARGETS:,} targets")
+        return self.targets
+
+    def _object(self, members: Siblings, prefix: str, inherited: str, depth: int) -> None:
+        tool = self.tool
+        for key, value in members.items():
+            kind = tool.kinds.get(key) or tool.kind_of(str(key))
+            argument = f"{prefix}{key}"
+            if prefix:
+                kind = (tool.declares_paths and tool.declared_at(argument)) or kind
+                if kind == "text" and str(key).lower() in _CARRIERS.get(inherited, ()):
+                    kind = inherited
+            if not isinstance(value, str):
+                self._nested(value, argument, kind, members, depth + 1)
+            elif kind != "text":
+                _READERS[kind](self, value, argument, members)
+
+    def _nested(self, value: Any, argument: str, kind: str, siblings: Siblings, depth: int) -> None:
+        if not isinstance(value, list | tuple | Mapping):
+            return
+        self.values += len(value)
+        if depth > MAX_NESTING:
+            raise PastLimit(f"its arguments are nested more than {MAX_NESTING} deep")
+        if self.values > MAX_VALUES or len(self.targets) > MAX_TARGETS:
+            raise PastLimit(f"it has over {MAX_VALUES:,} values or {MAX_TARGETS:,} targets")
+        if isinstance(value, Mapping):
+            self._object(value, argument + ".", kind, depth)
+        elif kind == "shell" and _is_words(value, argument):
+            self._shell("", [str(word) for word in value], argument, siblings)
+        else:
+            for position, item in enumerate(value):
+                if not isinstance(item, str):
+                    self._nested(item, f"{argument}.{position}", kind, siblings, depth + 1)
+                elif kind != "text":
+                    _READERS[kind](self, item, f"{argument}.{position}", siblings)
+                    if len(self.targets) > MAX_TARGETS:
+                        break
+
+    def _read_path(self, text: str, argument: str, siblings: Siblings) -> None:
+        tool = self.tool
+        if ":" in text and is_url(text.strip()) and not is_file_url(text.strip()):
+            self.targets += host_targets(text, tool.access, argument, self.cwd)
+            if ".." not in text:  # A file tool would resolve `http://x/../..` as a path.
+                return
+        cwd, accesses, descends = self.cwd, (tool.access,), tool.descends
+        if len(siblings) > 1:
+            cwd, accesses = self._path_in_context(text, argument, siblings)
+            descends = descends or siblings.get("recursive") is True
+        for access in accesses:
+            if target := plain_path_target(text, cwd, access, argument):
+                if descends and not (access == WRITE and (tool.moves or tool.copies)):
+                    target.levels = EVERY_LEVEL
+                self.targets.append(target)
+
+    def _path_in_context(
+        self, text: str, argument: str, siblings: Siblings
+    ) -> tuple[str | None, Any]:
+        """The folder that a path is relative to, and its accesses, given its neighbours."""
+        tool = self.tool
+        if text is _sibling(siblings, _FOLDER_KEYS):
+            runs = _sibling(siblings, ("command", "cmd", "script")) is not None
+            return self.cwd, (READ if runs and not tool.fixed_access else tool.access,)
+        folder = self._folder(siblings)
+        if tool.fixed_access or not (tool.moves or tool.copies):
+            return folder, (tool.access,)
+        if _SOURCE_WORDS.isdisjoint(words_of(argument)) and text is not siblings.get("path"):
+            return folder, (WRITE,)
+        return folder, (READ, DELETE) if tool.moves else (READ,)
+
+    def _folder(self, siblings: Siblings, keys: tuple[str, ...] = _FOLDER_KEYS) -> str | None:
+        folder = _sibling(siblings, keys)
+        return join(self.cwd, marked_plain_path(folder)) if isinstance(folder, str) else self.cwd
+
+    def _read_place(self, text: str, argument: str, siblings: Siblings) -> None:
+        """`source` or `destination` of a tool that may be about airports as well as files."""
+        if text.startswith(("/", "~/")) or is_url(text):
+            self._read_path(text, argument, siblings)
+
+    def _read_glob(self, text: str, argument: str, siblings: Siblings) -> None:
+        folder = self._folder(siblings, ("path", "folder", *_FOLDER_KEYS))
+        if folder == self.cwd and self.cwd and not is_rooted(text):
+            self._read_path(".", argument, {})
+        for glob in expand_glob(text) if not text.startswith("!") else ():
+            beneath = glob if "/" in glob else f"{DEEP}/{glob}"
+            if target := path_target(beneath, folder, self.tool.access, argument):
+                self.targets.append(target)
+
+    def _read_rooted_glob(self, text: str, argument: str, siblings: Siblings) -> None:
+        """A pattern that only lists names matters where it leaves the folder being listed."""
+        if is_rooted(text) or ".." in text:
+            self._read_glob(text, argument, siblings)
+
+    def _read_host(self, text: str, argument: str, siblings: Siblings) -> None:
+        targets = host_targets(text, self.tool.access, argument, self.cwd)
+        if "port" in siblings and re.fullmatch("[0-9]{1,5}", port := str(siblings["port"])):
+            for target in targets:
+                target.port = target.port or int(port)
+        self.targets += targets
+
+    def _read_address(self, text: str, argument: str, siblings: Siblings) -> None:
+        self.targets += mail_targets(text, self.tool.access, argument)
+
+    def _read_database(self, text: str, argument: str, siblings: Siblings) -> None:
+        access = self.tool.access
+        if is_url(text):
+            self._read_host(text, argument, siblings)
+            return
+        if "/" in text:  # SQLite and DuckDB databases are files.
+            self._read_path(text, argument, {})
+        for name in split_name(text):
+            self.targets.append(name_target("database", (name,), access, argument))
+        if self.tool.on_whole_database and not self._has_kind(siblings, "table", "sql", "query"):
+            self.targets += any_table(access, argument)
+
+    def _has_kind(self, siblings: Siblings, *kinds: str) -> bool:
+        return any(self.tool.kind_of(str(key)) in kinds for key in siblings)
+
+    def _read_table(self, text: str, argument: str, siblings: Siblings) -> None:
+        schema = _sibling(siblings, ("schema", "schemaname")) if len(siblings) > 1 else None
+        for name in text.split(","):
+            qualified = f"{schema}.{name}" if isinstance(schema, str) and "." not in name else name
+            self.targets += named_table(qualified, self.tool.access, argument)
+
+    def _read_shell(self, text: str, argument: str, siblings: Siblings) -> None:
+        self._shell(text, [], argument, siblings)
+
+    def _shell(self, text: str, words: list[str], argument: str, siblings: Siblings) -> None:
+        from guardrails.targets.shell import read_shell
+
+        folder = self.cwd
+        if len(siblings) > 1:
+            folder, more = self._folder(siblings), _sibling(siblings, _WORD_KEYS)
+            if isinstance(more, str):
+                text = f"{text} {more}"
+            elif isinstance(more, list | tuple):
+                words = words + [str(word) for word in more]
+        if len(text) + sum(map(len, words)) > MAX_CODE:
+            raise PastLimit(f"a command is longer than {MAX_CODE:,} characters")
+        self.targets += read_shell(text, words, folder, argument, self.programs)
+
+    def _read_sql(
+        self, text: str, argument: str, siblings: Siblings, guessed: bool = False
+    ) -> None:
+        from guardrails.targets.sql import read_sql
+
+        dialect = self.tool.dialect or self.dialect
+        self.targets += read_sql(text, dialect, argument, self.cwd, guessed=guessed)
+
+    def _read_query(self, text: str, argument: str, siblings: Siblings) -> None:
+        if _opens_like_sql(text):
+            self._read_sql(text, argument, siblings, guessed=True)
+
+    def _read_code(self, text: str, argument: str, siblings: Siblings) -> None:
+        if text.strip():
+            self.targets.append(unread("inline code", argument))
+
+    def _read_maybe_code(self, text: str, argument: str, siblings: Siblings) -> None:
+        if self.tool.runs_code or not _token(text):
+            self._read_code(text, argument, siblings)
+
+    def _read_patch(self, text: str, argument: str, siblings: Siblings) -> None:
+        for path, access in patched_files(text):
+            if target := path_target(path, self._folder(siblings), access, argument):
+                self.targets.append(target)
+
+
+def _sibling(siblings: Siblings, names: tuple[str, ...]) -> Any:
+    """The value under the first of `names` that is a key, however that key is written."""
+    # Searched once for each path in an object, so a huge object must not be scanned.
+    if len(siblings) > 64:
+        return next((siblings[name] for name in names if name in siblings), None)
+    keys = {str(key).lower().replace("_", "").replace("-", ""): key for key in siblings}
+    return next((siblings[keys[name]] for name in names if name in keys), None)
+
+
+def _is_words(items: Any, argument: str) -> bool:
+    """Whether a list is one command's words, and not a list of commands."""
+    if not items or argument.lower().endswith("commands"):
+        return False
+    if any(isinstance(item, list | tuple | Mapping) for item in items):
+        return False
+    return len(str(items[0]).split()) == 1
+
+
+# Keys that carry their parent's meaning: `{"to": [{"email": ...}]}`.
+_CARRIERS = {"address": ("email", "address", "emailaddress"), "table": ("name",)}
+_READERS = {
+    name.removeprefix("_read_").replace("_", " "): method
+    for name, method in vars(CallReader).items()
+    if name.startswith("_read_")
+} | {"url": CallReader._read_host}

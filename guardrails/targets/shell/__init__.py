@@ -1,0 +1,5 @@
+from guardrails.targets.model import unread
+
+
+def read_shell(text, words, cwd, argument, programs):
+    return [unread("shell", argument)]
