@@ -1,0 +1,229 @@
+"""Builds one query on one object as a syntax tree. A caller's value is only ever a placeholder."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+
+from ontologiq import values
+from ontologiq.expressions import Expression
+from ontologiq.kinds import ARITHMETIC, CHOICES, COMPARISONS, TEMPORAL, first_kind, kind_of, mark
+from ontologiq.model import NUMBERS, BusinessObject, Param, Property
+from ontologiq.names import named_property
+from ontologiq.rules import ACTOR, PARAMS, RECORD, Lengths, Rule, as_list, list_members
+from ontologiq.warehouses import ColumnType, Warehouse
+
+ROW = "_row"
+
+_TEXTUAL = (exp.Like, exp.ILike, exp.DPipe, exp.Concat, exp.Lower, exp.Upper, exp.Trim, exp.Length)
+_NUMERIC = (*NUMBERS, "float")
+_SQL_TYPES = {"string": "text", "integer": "decimal(38, 10)", "decimal": "decimal(38, 10)"}
+
+
+class Input(NamedTuple):
+    """A param or attribute in a rule, and the type that its place there calls for."""
+
+    scope: str
+    name: str
+    position: int | None  # In an attribute that is a list.
+    kind: str | None
+
+    def value(self, params: Mapping[str, Any], attributes: Mapping[str, Any]) -> Any:
+        """None unless it is of that type: left to them, databases compare 5 with 'lots' gladly."""
+        value = (params if self.scope == PARAMS else attributes).get(self.name)
+        if self.position is not None:
+            value = as_list(value)[self.position]
+        return values.convert(self.kind, value)
+
+
+def slot(name: str, kind: str | None = None) -> exp.Expr:
+    return mark(exp.Placeholder(this=name), kind)
+
+
+def table_of(obj: BusinessObject, alias: str = "") -> exp.Table:
+    *outer, name = obj.table_parts
+    db, catalog = [*reversed(outer), None, None][:2]
+    return exp.table_(name, db, catalog, quoted=True, alias=alias or None)
+
+
+class Builder:
+    """Pieces are in the generic dialect until they pass through `translate`."""
+
+    def __init__(
+        self,
+        obj: BusinessObject,
+        warehouse: Warehouse,
+        types: Mapping[str, ColumnType] | None = None,
+        *,
+        for_view: bool = False,
+    ) -> None:
+        self.object = obj
+        self.warehouse = warehouse
+        self.types = types or {}
+        self.for_view = for_view
+        self.inputs: dict[str, Input] = {}
+        self._windows: dict[exp.Expr, str] = {}
+
+    def translate(self, node: exp.Expr) -> exp.Expr:
+        return self.warehouse.translate(node, for_view=self.for_view)
+
+    def query(self, columns: Sequence[exp.Expr], tests: Sequence[exp.Expr] = ()) -> exp.Select:
+        """Call it after making every piece, since a piece can add to what is selected from."""
+        query = exp.Select(expressions=[self.translate(column) for column in columns])
+        query.where(*map(self.translate, tests), copy=False)
+        source: exp.Expr = table_of(self.object, ROW)
+        if self._windows:
+            # A window must see the whole table, not the rows that a filter has left.
+            windows = [self.translate(w.copy()).as_(name) for w, name in self._windows.items()]
+            everything = exp.Column(this=exp.Star(), table=exp.to_identifier(ROW))
+            source = exp.select(everything, *windows).from_(source).subquery(ROW)
+        return query.from_(source, copy=False)
+
+    def column(self, name: str) -> exp.Expr:
+        node = exp.Column(this=exp.to_identifier(name, quoted=True), table=exp.to_identifier(ROW))
+        return mark(node, self._column_kind(name))
+
+    def field(self, name: str) -> exp.Expr:
+        if name in self.object.identity:
+            return self.column(name)
+        if prop := self.object.properties.get(name):
+            return self._property(prop)
+        arms = [
+            exp.If(this=self._inline(state.condition, None), true=exp.Literal.string(state.name))
+            for state in self.object.states
+            if state.condition
+        ]
+        last = self.object.states[-1]
+        fallback = None if last.condition else exp.Literal.string(last.name)
+        return mark(exp.Case(ifs=arms, default=fallback), "string")
+
+    def typed(self, name: str) -> exp.Expr:
+        """The field as its declared type, which is how filters and sorting see it."""
+        if name in self.object.identity:
+            return self.key(name)
+        node = self.field(name)
+        if not (prop := self.object.properties.get(name)) or prop.type == "json":
+            return node
+        real, declared = self.types[name].kind, prop.type
+        if real in (None, declared) or (real in _NUMERIC and declared in NUMBERS):
+            return node
+        if declared == "boolean" and real in _NUMERIC:
+            return exp.paren(node.neq(0))
+        if declared == "boolean":
+            return exp.paren(exp.Lower(this=exp.cast(node, "text")).isin(*values.TRUE_WORDS))
+        if declared == "timestamp" and self.warehouse.dialect == "sqlite":
+            return mark(node, declared)
+        return mark(exp.cast(node, _SQL_TYPES.get(declared, declared)), declared)
+
+    def key(self, column: str) -> exp.Expr:
+        """A key column in a form that the value from `values.parse` can be compared with."""
+        kind = self.types[key_name(column)].kind
+        node = self.column(column)
+        return exp.cast(node, "text") if kind in (None, "other") else node
+
+    def visible(self, rules: Sequence[Rule], lengths: Lengths) -> list[exp.Expr]:
+        """The test, if one is needed, that a row meets any of a caller's read rules."""
+        return [exp.or_(*(self.rule(rule, {}, lengths) for rule in rules))] if rules else []
+
+    def verdict(self, rule: Rule, params: Mapping[str, Param], lengths: Lengths) -> exp.Expr:
+        """1 if the rule is true, 0 if it is false and NULL if it is neither."""
+        condition = self.rule(rule, params, lengths)
+        yes = exp.If(this=condition.copy(), true=exp.Literal.number(1))
+        no = exp.If(this=exp.Not(this=condition), true=exp.Literal.number(0))
+        return exp.Case(ifs=[yes, no])
+
+    def rule(self, rule: Rule, params: Mapping[str, Param], lengths: Lengths) -> exp.Expr:
+        def write_out(node: exp.Expr) -> exp.Expr:
+            if not isinstance(node, exp.Column):
+                return node
+            if node.table == RECORD:
+                return self.field(node.name)
+            if node.table == PARAMS:
+                return mark(node, params[node.name].type)
+            return node if node.table == ACTOR else self._source_column(node, rule.tree)
+
+        def member(test: exp.In, name: str, index: int) -> exp.Expr:
+            return self._input(Input(ACTOR, name, index, kind_of(test.this)))
+
+        tree = list_members(exp.paren(rule.tree).transform(write_out, copy=False), lengths, member)
+        for column in list(tree.find_all(exp.Column)):
+            if column.table in (PARAMS, ACTOR):
+                kind = _kind_called_for(column)
+                column.replace(self._input(Input(column.table, column.name, None, kind)))
+        return tree
+
+    def _input(self, wanted: Input) -> exp.Expr:
+        name = f"input{len(self.inputs)}"
+        self.inputs[name] = wanted
+        return slot(name, wanted.kind)
+
+    def _property(self, prop: Property) -> exp.Expr:
+        if prop.column:
+            return self.column(prop.column)
+        node = exp.paren(self._inline(prop.expression, prop), copy=False)
+        return mark(node, self._kind(prop.name, prop))
+
+    def _inline(self, expression: Expression, owner: Property | None) -> exp.Expr:
+        def write_out(node: exp.Expr) -> exp.Expr:
+            if not isinstance(node, exp.Column):
+                return node
+            if prop := named_property(node, self.object.properties, owner):
+                return self._property(prop)
+            return self._source_column(node, expression.tree)
+
+        tree = exp.paren(expression.tree).transform(write_out, copy=False)
+        for window in list(tree.find_all(exp.Window)):
+            if not window.find_ancestor(exp.Select):
+                name = self._windows.setdefault(window.copy(), f"_window{len(self._windows)}")
+                window.replace(exp.column(name, ROW))
+        return tree.this.pop()
+
+    def _source_column(self, node: exp.Column, whole: exp.Expr) -> exp.Expr:
+        prefix = node.table.lower()
+        inner = {table.alias_or_name.lower() for table in whole.find_all(exp.Table, exp.Subquery)}
+        own_names = {"t", self.object.table_parts[-1].lower()} - inner
+        if prefix in own_names or not (prefix or node.find_ancestor(exp.Select)):
+            return self.column(node.name)
+        return node
+
+    def _column_kind(self, column: str) -> str | None:
+        prop = next((p for p in self.object.properties.values() if p.column == column), None)
+        if key_name(column) in self.types:
+            return self._kind(key_name(column), prop)
+        return self._kind(prop.name, prop) if prop else None
+
+    def _kind(self, name: str, prop: Property | None) -> str | None:
+        real = self.types.get(name, ColumnType(None)).kind
+        declared = prop.type if prop else None
+        # Booleans and moments are often stored as numbers and text.
+        if real is None or declared in ("boolean", *TEMPORAL):
+            return declared
+        return {"float": "decimal", "other": "string"}.get(real, real)
+
+
+def key_name(column: str) -> str:
+    """Where `Builder.types` keeps an identity or join column, apart from the properties."""
+    return f"column {column}"
+
+
+def _kind_called_for(word: exp.Expr) -> str | None:
+    place = word
+    while isinstance(place.parent, CHOICES):
+        place = place.parent
+    parent, own = place.parent, kind_of(word)
+    if isinstance(parent, COMPARISONS):
+        others = [other for other in parent.iter_expressions() if other is not place]
+        if own in TEMPORAL or (own and all(other.is_string for other in others)):
+            return own
+        is_order = not isinstance(parent, exp.EQ | exp.NEQ | exp.In)
+        return first_kind(others) or own or ("decimal" if is_order else None)
+    if own:
+        return own
+    if isinstance(parent, ARITHMETIC):
+        return "timestamp" if kind_of(parent) == "timestamp" else "decimal"
+    if isinstance(parent, _TEXTUAL):
+        return "string"
+    is_test = isinstance(parent, exp.If) and place.arg_key == "this"
+    if parent is None or is_test or isinstance(parent, exp.Connector | exp.Not):
+        return "boolean"
+    return kind_of(place)

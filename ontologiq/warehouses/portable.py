@@ -1,0 +1,28 @@
+"""Rewrites for the databases that have no interval values."""
+
+from sqlglot import exp
+
+from ontologiq.kinds import kind_of, mark
+
+_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.EQ, exp.NEQ)
+
+
+def without_time_difference(node: exp.Expr) -> exp.Expr:
+    """`a - b > 2d` becomes `a > b + 2d`."""
+    if not isinstance(node, _ORDERINGS):
+        return node
+    for side, other in (("this", "expression"), ("expression", "this")):
+        difference, span = node.args[side].unnest(), node.args[other].unnest()
+        if isinstance(difference, exp.Sub) and isinstance(span, exp.Interval):
+            node.set(side, difference.this)
+            node.set(other, mark(exp.Add(this=difference.expression, expression=span), "timestamp"))
+            break
+    return node
+
+
+def is_between_moments(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Sub) and kind_of(node.expression) in ("date", "timestamp")
+
+
+def call(name: str, *arguments: exp.Expr) -> exp.Expr:
+    return exp.Anonymous(this=name, expressions=list(arguments))
