@@ -1,0 +1,1 @@
+"""The gateway: what agents can reach. Nothing here can approve."""

@@ -1,0 +1,153 @@
+"""The REST routes: parse, call one service, render."""
+
+import re
+from typing import Any
+from urllib.parse import unquote
+from uuid import UUID
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from governance import release
+from governance.api import shapes
+from governance.errors import Refusal
+from governance.models import Kind
+from governance.services import guarded, idempotency, judging, own_proposals, tools
+from governance.services.agents import Principal
+
+_KEY = re.compile(r"[ -~]{1,255}")
+
+
+def _documented(name: str, replies: dict[int, Any], body: Any = None, **more: Any) -> Any:
+    errors = {(code, "application/problem+json"): shapes.Problem for code in ("4XX", "5XX")}
+    return extend_schema(operation_id=name, request=body, responses=replies | errors, **more)
+
+
+class AgentView(APIView):
+    metadata_class = None
+
+    @property
+    def principal(self) -> Principal:
+        assert isinstance(self.request.auth, Principal)
+        return self.request.auth
+
+    def guarded_call(self) -> tuple[judging.Request, str]:
+        call = shapes.read(shapes.GuardedCall, self.request.data)
+        request = judging.Request(
+            Kind.GUARDED,
+            self.principal.agent,
+            call.tool,
+            call.arguments,
+            call.cwd or "",
+            call.dialect or "",
+        )
+        return request, call.reason or ""
+
+
+class Tools(AgentView):
+    @_documented("list_tools", {200: shapes.ToolList})
+    def get(self, request: Request) -> Response:
+        """The tools that this agent may call."""
+        return Response({"tools": tools.offered(self.principal)})
+
+
+class ToolCall(AgentView):
+    @_documented(
+        "call_tool",
+        {200: dict, 202: shapes.Proposed},
+        dict,
+        parameters=[
+            OpenApiParameter(
+                "Secondkey-Reason",
+                location=OpenApiParameter.HEADER,
+                description="Why the agent makes this call, in UTF-8; may be percent-encoded.",
+            ),
+            OpenApiParameter(
+                "Idempotency-Key",
+                location=OpenApiParameter.HEADER,
+                description="The same key and call get the first reply again, for 24 hours.",
+            ),
+        ],
+    )
+    def post(self, request: Request, name: str) -> Response:
+        """Call a tool; the body is its arguments. A call that becomes a proposal gets 202."""
+        arguments: Any = request.data or {}
+        # WSGI hands over a header's bytes as Latin-1.
+        reason = unquote(request.META.get("HTTP_SECONDKEY_REASON", "").encode("latin-1"))
+        if len(reason) > shapes.MAX_REASON or "\0" in reason:
+            message = f"Secondkey-Reason must be text of at most {shapes.MAX_REASON} characters."
+            raise Refusal("invalid_arguments", message)
+        if (key := request.META.get("HTTP_IDEMPOTENCY_KEY")) is None:
+            reply = tools.call(self.principal, name, arguments, reason=reason)
+        elif _KEY.fullmatch(key := key.removeprefix('"').removesuffix('"')):
+            reply = idempotency.call_once(self.principal, name, arguments, reason=reason, key=key)
+        else:
+            raise Refusal("invalid_arguments", "Idempotency-Key must be 1 to 255 ASCII characters.")
+        return Response(reply.body, reply.status)
+
+
+class Decisions(AgentView):
+    @_documented("decide", {200: shapes.Decision}, shapes.GuardedCall)
+    def post(self, request: Request) -> Response:
+        """Ask whether the agent's host may run one of its own tools."""
+        call, reason = self.guarded_call()
+        return Response(guarded.decide(self.principal, call, reason=reason))
+
+
+class Outcomes(AgentView):
+    @_documented("report_outcome", {200: dict}, shapes.OutcomeReport)
+    def post(self, request: Request) -> Response:
+        """Report, once, how an allowed or redeemed call ended."""
+        report = shapes.read(shapes.OutcomeReport, request.data)
+        guarded.report_outcome(self.principal, report.call_id, report.succeeded, report.detail)
+        return Response({"recorded": True})
+
+
+class Proposals(AgentView):
+    @_documented(
+        "list_proposals",
+        {200: shapes.ProposalList},
+        parameters=[OpenApiParameter("status"), OpenApiParameter("before", UUID)],
+    )
+    def get(self, request: Request) -> Response:
+        """This agent's proposals, newest first. Pass a reply's `next` as `before` for more."""
+        page = shapes.read(shapes.Page, request.query_params.dict())
+        agent = self.principal.agent
+        return Response(own_proposals.page(agent, status=page.status or "", before=page.before))
+
+
+class OneProposal(AgentView):
+    @_documented(
+        "get_proposal", {200: shapes.Proposal}, parameters=[OpenApiParameter("wait", float)]
+    )
+    def get(self, request: Request, id: UUID) -> Response:
+        """A proposal's status. With `wait`, the reply is held until there is news, up to 60 s."""
+        wait = shapes.read(shapes.Wait, request.query_params.dict()).wait
+        proposal = own_proposals.get(self.principal.agent, id, wait=wait)
+        return Response(own_proposals.describe(proposal))
+
+
+class Redeem(AgentView):
+    @_documented("redeem", {200: shapes.Redeemed}, shapes.GuardedCall)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Use up an approval. Succeeds once, and only for the very call that was reviewed."""
+        return Response(guarded.redeem(self.principal, id, self.guarded_call()[0]))
+
+
+class Cancel(AgentView):
+    @_documented("cancel", {200: shapes.Proposal})
+    def post(self, request: Request, id: UUID) -> Response:
+        """Withdraw a proposal that has not started to run."""
+        return Response(own_proposals.describe(own_proposals.cancel(self.principal.agent, id)))
+
+
+class Health(APIView):
+    authentication_classes = []
+    metadata_class = None
+
+    @_documented("health", {200: dict})
+    def get(self, request: Request) -> Response:
+        """200 if the store answers and the active release is compiled."""
+        return Response({"status": "ok", "release": release.active().id})

@@ -1,0 +1,55 @@
+"""The `secondkey` command. Commands that need no database start without Django."""
+
+import os
+import sys
+import tempfile
+from importlib import import_module
+
+HELP = """\
+usage: secondkey COMMAND [--help]
+
+  demo            try Secondkey on a throwaway insurance company
+  serve           run the gateway, the console and the worker
+  load            check and publish ontology folders, policy files and class files
+  agent           add an agent and print its token
+  reviewer        add a person who approves in the console
+  webhook-secret  print the key that receivers check signatures with
+  audit           verify or export the audit log
+  decide          judge calls from standard input against policy files
+  policy          test and lint policy files; print starter packs
+  ontology        write, check and build an ontology project
+
+Django's own commands (migrate, check, changepassword, ...) work too."""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    match arguments:
+        case [] | ["help" | "--help" | "-h"]:
+            print(HELP)
+        case ["decide" | "policy", *_]:
+            sys.exit(import_module("guardrails.cli").main(arguments))
+        case ["ontology", *rest]:
+            sys.exit(import_module("ontologiq.cli").main(rest))
+        case ["demo", *_]:
+            with tempfile.TemporaryDirectory(prefix="secondkey-demo-") as home:
+                # The demo must never publish its example into a real installation.
+                for name in [name for name in os.environ if name.startswith("SECONDKEY_")]:
+                    if name != "SECONDKEY_PASSWORD":
+                        del os.environ[name]
+                os.environ["SECONDKEY_HOME"] = home
+                _manage(arguments)
+        case [command, *rest]:
+            _manage([command.replace("-", "_") if command[:1] != "-" else command, *rest])
+
+
+def _manage(arguments: list[str]) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "governance.conf.settings"
+    try:
+        import_module("governance.conf.settings")
+    except ImproperlyConfigured as error:
+        sys.exit(f"secondkey: {error}")
+    execute_from_command_line(["secondkey", *arguments])

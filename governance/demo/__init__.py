@@ -1,0 +1,1 @@
+"""A throwaway insurance company to try Secondkey on."""

@@ -1,0 +1,1 @@
+"""Carrying out what was approved. Only the worker runs this code."""

@@ -1,0 +1,8 @@
+from django.db import migrations
+
+from governance.audit.triggers import append_only
+
+
+class Migration(migrations.Migration):
+    dependencies = [("governance", "0001_initial")]
+    operations = [append_only("governance_auditevent"), append_only("governance_release")]

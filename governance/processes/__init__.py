@@ -1,0 +1,1 @@
+"""The gateway, console and worker as operating-system processes."""

@@ -1,0 +1,1 @@
+"""The only writers. Each change commits together with its audit row."""

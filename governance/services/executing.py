@@ -1,0 +1,150 @@
+"""The worker's one job: run an approved proposal's effect, at most once.
+
+Reserve the proposal and its record; check everything again; commit the intent; send; commit the
+outcome. Every write is conditional on the lease, so a worker that has lost it changes nothing.
+"""
+
+import os
+import socket
+from datetime import timedelta
+from time import sleep
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import F, QuerySet, Value
+from django.db.models.functions import NullIf
+from django.utils import timezone
+
+from governance import release, store
+from governance.audit import log
+from governance.effects import actions, table
+from governance.effects.table import Effect, Result
+from governance.errors import Refusal
+from governance.models import RUN_BY_WORKER, Attempt, Outcome, Proposal, Status
+from governance.services import lifecycle, rechecking
+
+ACTOR = "worker"
+TRY_AGAIN_AFTER = timedelta(seconds=2)
+
+
+def execute(proposal_id: UUID) -> None:
+    """Safe to call any number of times, at any time, from any number of workers."""
+    proposal = _reserve(proposal_id)
+    if proposal is None:
+        return
+    try:
+        active = release.active()
+        store.release_connection()
+        effect = actions.prepare(active, proposal, rechecking.recheck(active, proposal))
+    except Refusal as refusal:
+        if refusal.code in ("unavailable", "effect_misconfigured", "internal_error"):
+            # The operator can mend these, and the approval should not be lost meanwhile.
+            _put_back(proposal, refusal.message)
+            return
+        lifecycle.move(proposal, Status.STALE, actor=ACTOR, detail=refusal.message)
+    else:
+        _carry_out(proposal, effect)
+    _wake_next(proposal)
+
+
+def _reserve(proposal_id: UUID) -> Proposal | None:
+    now, lease = timezone.now(), uuid4()
+    free = Proposal.objects.filter(
+        pk=proposal_id, status=Status.APPROVED, kind__in=RUN_BY_WORKER, lease=None
+    )
+    try:
+        with transaction.atomic():
+            if not free.update(
+                lease=lease,
+                lease_until=now + settings.LEASE,
+                due_at=None,
+                record_lock=NullIf(F("record_key"), Value("")),
+            ):
+                return None
+    except IntegrityError:
+        return None  # Another proposal has the record; this one is woken when that one ends.
+    proposal = Proposal.objects.select_related("agent").filter(pk=proposal_id, lease=lease).first()
+    if proposal and proposal.overdue:
+        lifecycle.expire_if_overdue(proposal)
+        return None
+    return proposal
+
+
+def _held(proposal: Proposal) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(pk=proposal.pk, status=proposal.status, lease=proposal.lease)
+
+
+@transaction.atomic
+def _put_back(proposal: Proposal, cause: str) -> None:
+    if unreserve(proposal, TRY_AGAIN_AFTER, detail=cause) and cause != proposal.detail:
+        log.record("effect.postponed", actor=ACTOR, proposal=proposal, detail=cause)
+
+
+def unreserve(proposal: Proposal, pause: timedelta, **changes: str) -> bool:
+    """Give up a reservation under which nothing was sent."""
+    return bool(
+        _held(proposal).update(
+            lease=None,
+            lease_until=None,
+            due_at=timezone.now() + pause,
+            record_lock=proposal.record_lock if proposal.in_doubt else None,
+            **changes,
+        )
+    )
+
+
+def _carry_out(proposal: Proposal, effect: Effect) -> None:
+    earlier = list(proposal.attempts.all())
+    # A receiver may refuse a known key with a new body, so every attempt repeats the first.
+    body = earlier[0].body if earlier else effect.body
+    results = [] if proposal.in_doubt else [Result(Outcome.NOT_SENT, a.detail) for a in earlier]
+    while attempt := _begin_attempt(proposal, body):
+        store.release_connection()
+        results.append(result := effect.send(body))
+        pause = table.pause_before_retry(results, effect.idempotent)
+        with transaction.atomic():
+            _end_attempt(proposal, attempt, result)
+            if pause is None:
+                _conclude(proposal, results)
+                return
+        store.release_connection()
+        sleep(pause)
+
+
+@transaction.atomic
+def _begin_attempt(proposal: Proposal, body: str) -> Attempt | None:
+    """The claim. Only a worker whose UPDATE matched may send."""
+    until = timezone.now() + settings.LEASE
+    if proposal.status == Status.APPROVED:
+        claimed = lifecycle.move(proposal, Status.EXECUTING, actor=ACTOR, lease_until=until)
+    else:
+        claimed = bool(_held(proposal).update(lease_until=until))
+    if not claimed:
+        return None
+    worker = f"{socket.gethostname()}:{os.getpid()}"
+    return Attempt.objects.create(proposal=proposal, worker=worker, body=body)
+
+
+def _end_attempt(proposal: Proposal, attempt: Attempt, result: Result) -> None:
+    said = {"outcome": result.outcome, "detail": result.detail}
+    Attempt.objects.filter(pk=attempt.pk).update(finished_at=timezone.now(), **said)
+    log.record("effect.attempted", actor=ACTOR, proposal=proposal, attempt=attempt.pk, **said)
+
+
+def _conclude(proposal: Proposal, results: list[Result]) -> None:
+    last, status = results[-1], table.conclusion(results)
+    detail = last.detail if len(results) == 1 else f"{last.detail}, after {len(results)} attempts"
+    if lifecycle.move(proposal, status, actor=ACTOR, detail=detail, result=last.value):
+        return
+    # A slow success outlived its lease. It is still a success, unless a person has spoken since.
+    current = lifecycle.locked(proposal.pk)
+    if status == Status.EXECUTED and current.status == Status.UNKNOWN:
+        lifecycle.move(current, status, actor=ACTOR, detail=detail, result=last.value)
+
+
+def _wake_next(proposal: Proposal) -> None:
+    if settings.BROKER_URL and proposal.record_key:
+        waiting = Proposal.objects.filter(record_key=proposal.record_key, status=Status.APPROVED)
+        for pk in waiting.order_by("due_at").values_list("pk", flat=True)[:1]:
+            lifecycle.nudge_worker(pk)

@@ -1,0 +1,117 @@
+"""Turning a judged call into a proposal, or finding the one that it already has."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from governance import store
+from governance.audit import calls, log
+from governance.errors import Refusal
+from governance.models import OPEN, WAITING, Proposal, Queue, Route, Severity, Status
+from governance.release import Compiled
+from governance.services import history, lifecycle
+from governance.services.judging import Judgement
+
+KEY_LIFETIME = timedelta(hours=24)
+
+
+def twins_of(digest: str) -> list[Proposal]:
+    """Proposals for the very same call that still bear on a new one."""
+    now = timezone.now()
+    bearing = (
+        Q(status__in=[*OPEN, Status.UNKNOWN])
+        | Q(status=Status.REJECTED, expires_at__gt=now)
+        | Q(finished_at__gt=now - history.REPEAT_WINDOW)
+    )
+    return list(Proposal.objects.filter(bearing, digest=digest))
+
+
+@transaction.atomic
+def propose(release: Compiled, judgement: Judgement, *, reason: str, key: str = "") -> Proposal:
+    """The proposal that answers this call: an open or rejected one, or else a new one."""
+    request = judgement.request
+    # Limits add up different calls, so they need the whole action to itself.
+    store.lock(request.tool if judgement.action and judgement.action.limits else request.digest)
+    twins = [lifecycle.expire_if_overdue(twin) for twin in twins_of(request.digest)]
+    proposal = _standing(twins) or (_made_with_key(request.digest, key) if key else None)
+    if proposal:
+        calls.record(release, judgement, "call.repeated", proposal)
+        return proposal
+    _require_room(request.agent.pk)
+    history.apply_limits(judgement)
+    history.hold_if_repeat(judgement, twins, key)
+    proposal = _create(release, judgement, reason, key)
+    held_for = [hold["message"] for hold in judgement.holds]
+    calls.record(release, judgement, "proposal.created", proposal, held_for=held_for)
+    if proposal.unattended:
+        log.record("proposal.unattended", actor="secondkey", proposal=proposal)
+        lifecycle.nudge_worker(proposal.pk)
+    return proposal
+
+
+def _standing(twins: list[Proposal]) -> Proposal | None:
+    for twin in twins:
+        if twin.status == Status.UNKNOWN:
+            raise Refusal(
+                "outcome_unknown",
+                "This very call was sent and nobody knows yet whether it applied. "
+                "A person must settle that first; do not try it another way.",
+                proposal_id=str(twin.pk),
+            )
+    now = timezone.now()
+    rejected = (t for t in twins if t.status == Status.REJECTED and t.expires_at > now)
+    return next((t for t in twins if t.status in OPEN), None) or next(rejected, None)
+
+
+def _made_with_key(digest: str, key: str) -> Proposal | None:
+    """Finds the work of a gateway that died before it could store its reply."""
+    recent = Proposal.objects.filter(created_at__gt=timezone.now() - KEY_LIFETIME)
+    return recent.filter(digest=digest, idempotency_key=key).first()
+
+
+def _require_room(agent_id: int) -> None:
+    most = settings.MAX_OPEN_PROPOSALS
+    if most and Proposal.objects.filter(agent_id=agent_id, status__in=WAITING).count() >= most:
+        raise Refusal(
+            "too_many_open_proposals",
+            f"This agent already has {most} open proposals. Wait for some, or cancel them.",
+        )
+
+
+def _create(release: Compiled, judgement: Judgement, reason: str, key: str) -> Proposal:
+    request, action, now = judgement.request, judgement.action, timezone.now()
+    unattended = not judgement.holds
+    severities = [Severity[hold.get("severity", "medium").upper()] for hold in judgement.holds]
+    proposal = Proposal(
+        kind=request.kind,
+        agent_id=request.agent.pk,
+        tool=request.tool,
+        arguments=request.arguments,
+        cwd=request.cwd,
+        dialect=request.dialect,
+        digest=request.digest,
+        roles=request.agent.roles,
+        attributes=request.agent.attributes,
+        reason=reason,
+        held_for=judgement.holds,
+        severity=max(severities, default=Severity.MEDIUM),
+        unattended=unattended,
+        idempotency_key=key,
+        release_id=release.id,
+        record=judgement.assessment and judgement.assessment.record,
+        record_key=judgement.record_key,
+        definition=action.definition if action else "",
+        fingerprint=judgement.fingerprint,
+        created_at=now,
+        expires_at=now + ((action and action.expires_in) or settings.PROPOSAL_TTL),
+        status=Status.APPROVED if unattended else Status.PENDING,
+        due_at=now if unattended else None,
+    )
+    store.insert(proposal)
+    for name, approvers in judgement.routes.items():
+        queue_id = Queue.objects.values_list("pk", flat=True).get(name=name)
+        store.insert(Route(proposal_id=proposal.pk, queue_id=queue_id, approvers=approvers))
+    return proposal

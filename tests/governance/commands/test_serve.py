@@ -1,0 +1,53 @@
+"""Real processes: the gateway, the console and a Celery worker."""
+
+import os
+import signal
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+
+from governance.processes import web
+from tests.support import world
+from tests.support.processes import Server, eventually, secondkey
+
+
+def listening(url):
+    return web.answers((urlsplit(url).hostname, urlsplit(url).port))
+
+
+def test_a_proposal_survives_a_restart_and_runs_once(claims, receiver):
+    server = Server()
+    with server:
+        agent = world.add_agent("adjuster", url=server.gateway)
+        proposal_id = agent.propose()
+        assert "another OS user" in eventually(lambda: server.log)
+    assert server.process.returncode == 0
+    assert not listening(server.gateway)
+
+    with server:
+        world.approve(proposal_id)
+        assert agent.status(proposal_id, wait=60) == "executed"
+        assert len(receiver.requests) == 1
+        assert "Traceback" not in server.log
+
+        os.kill(server.process.pid, signal.SIGKILL)
+        eventually(lambda: not listening(server.gateway) and not listening(server.console))
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        result = secondkey("serve", "--gateway", address)
+    assert result.returncode == 1
+    assert f"Cannot listen on {address}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("PROPOSAL_TTL", "1h"), ("DATABASE_URL", "mysql://x/y"), ("WEBHOOK_SECRET", "short")],
+)
+def test_a_bad_setting_is_named(name, value):
+    result = secondkey("serve", env={f"SECONDKEY_{name}": value})
+    assert result.returncode == 1
+    assert result.stderr.startswith(f"secondkey: SECONDKEY_{name}")
