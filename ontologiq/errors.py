@@ -16,7 +16,7 @@ class ToolError(Exception):
 
 
 class QueryFailed(ToolError):
-    """`detail` is the driver's own text. It may quote data, so only an author's terminal gets it."""
+    """`detail` is the driver's own text. It may quote data, so agents never get it."""
 
     def __init__(self, kind: str, detail: str) -> None:
         advice = "`secondkey ontology validate --live` checks the project against its tables"

@@ -17,7 +17,14 @@ from ontologiq.sql import Builder, slot
 
 SORTED_CHARACTERS = 200  # Longer text would make the cursor as long.
 
-_TESTS = {"eq": exp.EQ, "ne": exp.NEQ, "lt": exp.LT, "lte": exp.LTE, "gt": exp.GT, "gte": exp.GTE}
+_TESTS: dict[str, type[exp.Expr]] = {
+    "eq": exp.EQ,
+    "ne": exp.NEQ,
+    "lt": exp.LT,
+    "lte": exp.LTE,
+    "gt": exp.GT,
+    "gte": exp.GTE,
+}
 _PATTERNS = {"contains": "%{}%", "starts_with": "{}%"}
 _LIKE_ESCAPES = str.maketrans({"!": "!!", "%": "!%", "_": "!_"})
 JOINED = "joined"  # The operator of the filter that a traversal adds; its field is a column.
@@ -174,7 +181,7 @@ def _from(keys: list[_Key], nulls: tuple[bool, ...], index: int = 0) -> exp.Expr
     if nulls[index]:
         here = _is_null(node) if last else exp.and_(_is_null(node), _from(keys, nulls, index + 1))
         return exp.or_(here, _is_null(node).not_()) if key.nulls_first else here
-    reached = node <= value if key.descending else node >= value
+    reached: exp.Expr = node <= value if key.descending else node >= value
     if not last:
         passed = node < value if key.descending else node > value
         reached = exp.and_(reached, exp.or_(passed, _from(keys, nulls, index + 1)))

@@ -8,7 +8,7 @@ from sqlglot import exp
 from ontologiq import values
 from ontologiq.expressions import Expression
 from ontologiq.kinds import ARITHMETIC, CHOICES, COMPARISONS, TEMPORAL, first_kind, kind_of, mark
-from ontologiq.model import NUMBERS, BusinessObject, Param, Property
+from ontologiq.model import NUMBERS, BusinessObject, Param, Property, State
 from ontologiq.names import named_property
 from ontologiq.rules import ACTOR, PARAMS, RECORD, Lengths, Rule, as_list, list_members
 from ontologiq.warehouses import ColumnType, Warehouse
@@ -43,7 +43,7 @@ def slot(name: str, kind: str | None = None) -> exp.Expr:
 def table_of(obj: BusinessObject, alias: str = "") -> exp.Table:
     *outer, name = obj.table_parts
     db, catalog = [*reversed(outer), None, None][:2]
-    return exp.table_(name, db, catalog, quoted=True, alias=alias or None)
+    return exp.table_(name, db, catalog, quoted=True, alias=exp.to_identifier(alias or None))
 
 
 class Builder:
@@ -88,12 +88,15 @@ class Builder:
             return self.column(name)
         if prop := self.object.properties.get(name):
             return self._property(prop)
+        return self.state(self.object.states)
+
+    def state(self, states: Sequence[State]) -> exp.Expr:
         arms = [
             exp.If(this=self._inline(state.condition, None), true=exp.Literal.string(state.name))
-            for state in self.object.states
+            for state in states
             if state.condition
         ]
-        last = self.object.states[-1]
+        last = states[-1]
         fallback = None if last.condition else exp.Literal.string(last.name)
         return mark(exp.Case(ifs=arms, default=fallback), "string")
 
@@ -161,7 +164,9 @@ class Builder:
         if prop.column:
             return self.column(prop.column)
         node = exp.paren(self._inline(prop.expression, prop), copy=False)
-        return mark(node, self._kind(prop.name, prop))
+        kind = self._kind(prop.name, prop)
+        # "string" is also what a type says when its author gave it no thought.
+        return mark(node, (kind_of(node) or kind) if kind == "string" else kind)
 
     def _inline(self, expression: Expression, owner: Property | None) -> exp.Expr:
         def write_out(node: exp.Expr) -> exp.Expr:

@@ -32,9 +32,13 @@ def check_folder(folder: Path) -> Project:
     return settle(project, problems)
 
 
-def _read(folder: Path, problems: list[Problem]) -> dict[str, str]:
+def require_project(folder: Path) -> None:
     if not (folder / PROJECT_FILE).is_file():
         raise InvalidFile([missing_project(folder)])
+
+
+def _read(folder: Path, problems: list[Problem]) -> dict[str, str]:
+    require_project(folder)
     sources = {PROJECT_FILE: read_text(folder / PROJECT_FILE, PROJECT_FILE)}
     for path in sorted((folder / "objects").rglob("*")):
         name = path.relative_to(folder).as_posix()

@@ -1,5 +1,6 @@
 """Hides passwords that were typed into the project file."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 
@@ -35,6 +36,16 @@ def redact_setting(key: str, value: str) -> str:
     for pattern in _IN_DSN:
         value = pattern.sub(lambda found: found[1] + _hide(found[2]), value)
     return value
+
+
+def redact_text(text: str, connection: Mapping[str, str]) -> str:
+    """Hide the connection's passwords wherever a driver's message repeats them."""
+    for key, template in connection.items():
+        value = VARIABLE.sub(lambda found: os.environ.get(found[1], ""), template)
+        in_dsn = [found[2].strip("'") for pattern in _IN_DSN for found in pattern.finditer(value)]
+        for secret in filter(None, [value] if _SECRET_KEY.search(key) else in_dsn):
+            text = text.replace(secret, HIDDEN)
+    return text
 
 
 def _hide(secret: str) -> str:

@@ -182,12 +182,13 @@ class Section:
         elif items is not None:
             self.error(key, f'"{key}" must be a list', "write [a, b], or start each item with -.")
 
-    def sections(self, key: str, schema: Schema) -> Iterator["Section"]:
+    def sections(self, key: str, schema: Schema | None = None) -> Iterator["Section"]:
         for item, spot in self.items(key):
             if isinstance(item, dict):
-                yield Section(self.file, item, self.problems).check_keys(schema)
+                section = Section(self.file, item, self.problems)
+                yield section.check_keys(schema) if schema else section
             else:
-                fix = f"give it the keys {', '.join(schema['required'] or schema['properties'])}."
+                fix = "write it as `- key: value`."
                 self.problems.append(spot.problem(f'each item of "{key}" must be a mapping', fix))
 
     def words(self, key: str) -> tuple[str, ...]:

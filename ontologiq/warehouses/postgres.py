@@ -6,7 +6,7 @@ import socket
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.types.string import TextLoader
 from sqlglot import exp
 
@@ -27,11 +27,11 @@ class Postgres(Warehouse):
     dialect = "postgres"
 
     def connect(self, settings: dict[str, str], *, writable: bool) -> Any:
-        options = conninfo_to_dict(settings.pop("dsn", ""), **settings)
+        options: dict[str, Any] = conninfo_to_dict(settings.pop("dsn", ""), **settings)
         options.setdefault("application_name", "secondkey")
         options.update(connect_timeout=math.ceil(self.project.timeout), client_encoding="utf8")
         connection = psycopg.connect(
-            psycopg.conninfo.make_conninfo(**options),
+            make_conninfo(**options),
             autocommit=True,
             cursor_factory=psycopg.RawCursor,
         )

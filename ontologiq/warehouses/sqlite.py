@@ -15,8 +15,7 @@ from ontologiq.warehouses import sqlite_functions
 from ontologiq.warehouses.base import LOCK_WAIT_SECONDS, ColumnType, FileWarehouse, Statement
 from ontologiq.warehouses.portable import call
 
-_OPERATORS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Mod: "%"}
-_PARTS = {exp.Year: "year", exp.Month: "month", exp.Day: "day", exp.Quarter: "quarter"}
+_OPERATORS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Mod: "%"}
 _LONGEST_CHAIN = 100  # A function takes at most 127 arguments.
 # In the order in which SQLite tries them for a column's affinity.
 _DECLARED = {
@@ -93,8 +92,8 @@ class SQLite(FileWarehouse):
             return _arithmetic(node)
         if isinstance(node, COMPARISONS):
             return _compare_as_moments(node, "sk_moment")
-        if type(node) in _PARTS:
-            return call("sk_part", exp.Literal.string(_PARTS[type(node)]), node.this)
+        if isinstance(node, exp.Year | exp.Quarter | exp.Month | exp.Day):
+            return call("sk_part", exp.Literal.string(node.key), node.this)
         if isinstance(node, exp.Extract):
             return call("sk_part", exp.Literal.string(node.name), node.expression)
         if isinstance(node, exp.DateTrunc | exp.TimestampTrunc):

@@ -1,0 +1,1 @@
+"""What the `secondkey ontology` commands do for a project's author."""
