@@ -1,1 +1,2 @@
-from tests.support.fixtures import *  # noqa: F403
+from tests.support.fixtures import *  # noqa: F403  # isort: skip
+from tests.support.browser import *  # noqa: F403

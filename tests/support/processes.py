@@ -9,6 +9,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import pytest
 import requests
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -90,3 +91,11 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
+
+
+def node_module(name):
+    """The folder of a package from tests/package.json."""
+    folder = ROOT / "tests" / "node_modules" / name
+    if not folder.is_dir():
+        pytest.skip("run: npm ci --prefix tests")
+    return folder
