@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 from uuid import UUID
 
+from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from governance.errors import Refusal
@@ -130,3 +131,8 @@ class ProposalList(BaseModel):
 class Redeemed(Proposal):
     verdict: Literal["allow"]
     call_id: UUID
+
+
+def documented(name: str, replies: dict[int, Any], body: Any = None, **more: Any) -> Any:
+    errors = {(code, "application/problem+json"): Problem for code in ("4XX", "5XX")}
+    return extend_schema(operation_id=name, request=body, responses=replies | errors, **more)

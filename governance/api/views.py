@@ -5,12 +5,11 @@ from typing import Any
 from urllib.parse import unquote
 from uuid import UUID
 
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from governance import release
 from governance.api import shapes
 from governance.errors import Refusal
 from governance.models import Kind
@@ -18,11 +17,6 @@ from governance.services import guarded, idempotency, judging, own_proposals, to
 from governance.services.agents import Principal
 
 _KEY = re.compile(r"[ -~]{1,255}")
-
-
-def _documented(name: str, replies: dict[int, Any], body: Any = None, **more: Any) -> Any:
-    errors = {(code, "application/problem+json"): shapes.Problem for code in ("4XX", "5XX")}
-    return extend_schema(operation_id=name, request=body, responses=replies | errors, **more)
 
 
 class AgentView(APIView):
@@ -47,14 +41,14 @@ class AgentView(APIView):
 
 
 class Tools(AgentView):
-    @_documented("list_tools", {200: shapes.ToolList})
+    @shapes.documented("list_tools", {200: shapes.ToolList})
     def get(self, request: Request) -> Response:
         """The tools that this agent may call."""
         return Response({"tools": tools.offered(self.principal)})
 
 
 class ToolCall(AgentView):
-    @_documented(
+    @shapes.documented(
         "call_tool",
         {200: dict, 202: shapes.Proposed},
         dict,
@@ -89,7 +83,7 @@ class ToolCall(AgentView):
 
 
 class Decisions(AgentView):
-    @_documented("decide", {200: shapes.Decision}, shapes.GuardedCall)
+    @shapes.documented("decide", {200: shapes.Decision}, shapes.GuardedCall)
     def post(self, request: Request) -> Response:
         """Ask whether the agent's host may run one of its own tools."""
         call, reason = self.guarded_call()
@@ -97,7 +91,7 @@ class Decisions(AgentView):
 
 
 class Outcomes(AgentView):
-    @_documented("report_outcome", {200: dict}, shapes.OutcomeReport)
+    @shapes.documented("report_outcome", {200: dict}, shapes.OutcomeReport)
     def post(self, request: Request) -> Response:
         """Report, once, how an allowed or redeemed call ended."""
         report = shapes.read(shapes.OutcomeReport, request.data)
@@ -106,7 +100,7 @@ class Outcomes(AgentView):
 
 
 class Proposals(AgentView):
-    @_documented(
+    @shapes.documented(
         "list_proposals",
         {200: shapes.ProposalList},
         parameters=[OpenApiParameter("status"), OpenApiParameter("before", UUID)],
@@ -119,7 +113,7 @@ class Proposals(AgentView):
 
 
 class OneProposal(AgentView):
-    @_documented(
+    @shapes.documented(
         "get_proposal", {200: shapes.Proposal}, parameters=[OpenApiParameter("wait", float)]
     )
     def get(self, request: Request, id: UUID) -> Response:
@@ -130,24 +124,14 @@ class OneProposal(AgentView):
 
 
 class Redeem(AgentView):
-    @_documented("redeem", {200: shapes.Redeemed}, shapes.GuardedCall)
+    @shapes.documented("redeem", {200: shapes.Redeemed}, shapes.GuardedCall)
     def post(self, request: Request, id: UUID) -> Response:
         """Use up an approval. Succeeds once, and only for the very call that was reviewed."""
         return Response(guarded.redeem(self.principal, id, self.guarded_call()[0]))
 
 
 class Cancel(AgentView):
-    @_documented("cancel", {200: shapes.Proposal})
+    @shapes.documented("cancel", {200: shapes.Proposal})
     def post(self, request: Request, id: UUID) -> Response:
         """Withdraw a proposal that has not started to run."""
         return Response(own_proposals.describe(own_proposals.cancel(self.principal.agent, id)))
-
-
-class Health(APIView):
-    authentication_classes = []
-    metadata_class = None
-
-    @_documented("health", {200: dict})
-    def get(self, request: Request) -> Response:
-        """200 if the store answers and the active release is compiled."""
-        return Response({"status": "ok", "release": release.active().id})

@@ -1,3 +1,4 @@
+from governance.models import notices, operations, replays, upstreams  # noqa: F401
 from governance.models.agents import Agent, IdempotentCall
 from governance.models.audit import AuditEvent, Call
 from governance.models.policies import (

@@ -14,8 +14,10 @@ from django.db import close_old_connections
 
 from governance.conf.celery import RUN_EFFECT, app, send_effect_message
 from governance.models import Proposal
+from governance.notices import sending
 from governance.processes.lanes import Lanes
-from governance.services import executing, sweep
+from governance.services import executing, replaying, sweep
+from governance.upstreams import discovery
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +77,9 @@ CHORES: list[tuple[float, Callable[[], object]]] = [
     (1, sweep.expire),
     (1, sweep.recover),
     (3600, sweep.purge),
+    *sending.CHORES,
+    *replaying.CHORES,
+    *discovery.CHORES,
 ]
 
 

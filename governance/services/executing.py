@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from governance import release, store
 from governance.audit import log
-from governance.effects import actions, table
+from governance.effects import kinds, table
 from governance.effects.table import Effect, Result
 from governance.errors import Refusal
 from governance.models import RUN_BY_WORKER, Attempt, Outcome, Proposal, Status
@@ -36,7 +36,7 @@ def execute(proposal_id: UUID) -> None:
     try:
         active = release.active()
         store.release_connection()
-        effect = actions.prepare(active, proposal, rechecking.recheck(active, proposal))
+        effect = kinds.prepare(active, proposal, rechecking.recheck(active, proposal))
     except Refusal as refusal:
         if refusal.code in ("unavailable", "effect_misconfigured", "internal_error"):
             # The operator can mend these, and the approval should not be lost meanwhile.

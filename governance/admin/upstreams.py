@@ -1,0 +1,1 @@
+"""Accepting a proxied server's changed tools."""

@@ -1,0 +1,22 @@
+"""The gateway's routes for whoever runs it."""
+
+from django.urls import path
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from governance import release
+from governance.api import shapes
+
+
+class Health(APIView):
+    authentication_classes = []
+    metadata_class = None
+
+    @shapes.documented("health", {200: dict})
+    def get(self, request: Request) -> Response:
+        """200 if the store answers and the active release is compiled."""
+        return Response({"status": "ok", "release": release.active().id})
+
+
+urlpatterns = [path("healthz", Health.as_view())]

@@ -1,0 +1,88 @@
+"""The store, the keys, limits and addresses."""
+
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from governance.conf import environment as env
+
+HOME = env.home()
+DEBUG = env.switch("DEBUG")
+
+# The store, the broker and the keys
+
+EMBEDDED = not env.text("DATABASE_URL")
+DATABASES: dict[str, dict[str, Any]] = {}
+if EMBEDDED:
+    DATABASES["default"] = {
+        "ENGINE": "governance.conf.sqlite",
+        "NAME": HOME / "secondkey.db",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            # Under SQLite's default, a transaction that reads first fails instead of waiting.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 10,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+elif env.text("DATABASE_URL").startswith(("postgres://", "postgresql://")):
+    _database = DATABASES["default"] = environ.Env.db_url_config(env.text("DATABASE_URL"))
+    _database["CONN_HEALTH_CHECKS"] = True
+    _database["OPTIONS"] = {
+        "connect_timeout": 5,
+        "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 12, least=2), "timeout": 5},
+        **_database.get("OPTIONS", {}),
+    }
+else:
+    raise ImproperlyConfigured("SECONDKEY_DATABASE_URL must start with postgresql://.")
+
+BROKER_URL = env.text("BROKER_URL")
+
+_key_folder = HOME if EMBEDDED else None
+SECRET_KEY, *SECRET_KEY_FALLBACKS = env.keys("SECRET_KEY", _key_folder)
+WEBHOOK_SECRETS = env.keys("WEBHOOK_SECRET", _key_folder, "whsec_")
+AUDIT_KEYS = env.keys("AUDIT_KEY", _key_folder)
+
+# Proposals and effects
+
+PROPOSAL_TTL = timedelta(seconds=env.number("PROPOSAL_TTL", 24 * 3600, least=1))
+EFFECT_TIMEOUT = env.number("EFFECT_TIMEOUT", 10, least=1)
+# Long enough for one attempt and the pause after it, so a live worker never loses its claim.
+LEASE = timedelta(seconds=env.number("LEASE", EFFECT_TIMEOUT + 20, least=1))
+CA_BUNDLE = env.text("CA_BUNDLE")
+WORKER_THREADS = env.number("WORKER_THREADS", 64, least=1)
+CALL_RETENTION = timedelta(days=env.number("CALL_RETENTION_DAYS", 90, least=1))
+PUBLISH_NEEDS_SECOND_PERSON = env.switch("PUBLISH_NEEDS_SECOND_PERSON")
+
+# Limits on agents
+
+RATE_LIMIT = env.number("RATE_LIMIT", 500)
+MAX_OPEN_PROPOSALS = env.number("MAX_OPEN_PROPOSALS", 10_000)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
+
+# Addresses
+
+try:
+    GATEWAY_BIND = env.address(env.text("GATEWAY", "127.0.0.1:8000"))
+    CONSOLE_BIND = env.address(env.text("CONSOLE", "127.0.0.1:8001"))
+except ValueError as error:
+    raise ImproperlyConfigured(f"SECONDKEY_GATEWAY or SECONDKEY_CONSOLE: {error}.") from None
+GATEWAY_URL = env.text("GATEWAY_URL", env.url_of(GATEWAY_BIND)).rstrip("/")
+CONSOLE_URL = env.text("CONSOLE_URL", env.url_of(CONSOLE_BIND)).rstrip("/")
+GATEWAY_PROCESSES = env.number("GATEWAY_PROCESSES", 2, least=1)
+
+_console_host = urlsplit(CONSOLE_URL).hostname or ""
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _console_host, *env.words("ALLOWED_HOSTS")]
+CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
+if CONSOLE_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = env.text("TIME_ZONE", "UTC")
+USE_I18N = False

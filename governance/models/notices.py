@@ -1,0 +1,1 @@
+"""Notices that have been sent."""

@@ -1,0 +1,1 @@
+"""The audit chain's seals, and the workers' heartbeats."""

@@ -1,0 +1,1 @@
+"""Tools of proxied MCP servers."""

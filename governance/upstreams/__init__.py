@@ -1,0 +1,1 @@
+"""Other MCP servers, offered through the gateway."""
