@@ -3,6 +3,7 @@
 from typing import IO, Any
 
 from django.conf import settings
+from django.http import HttpRequest
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
@@ -11,21 +12,25 @@ from governance.errors import Refusal
 from secondkey_common import jsontext
 
 
+def read_object(stream: IO[Any] | HttpRequest) -> dict[str, Any]:
+    most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    data = stream.read(most + 1)
+    if len(data) > most:
+        raise Refusal("too_large", f"The body is over {most // 2**20} MB.")
+    try:
+        body = jsontext.loads(data) if data.strip() else {}
+    except jsontext.InvalidJSON as error:
+        raise Refusal("malformed_json", f"The body is not valid JSON: {error}.") from None
+    if not isinstance(body, dict):
+        raise Refusal("invalid_arguments", "The body must be a JSON object.")
+    return body
+
+
 class Parser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
-        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        data = stream.read(most + 1)
-        if len(data) > most:
-            raise Refusal("too_large", f"The body is over {most // 2**20} MB.")
-        try:
-            body = jsontext.loads(data) if data.strip() else {}
-        except jsontext.InvalidJSON as error:
-            raise Refusal("malformed_json", f"The body is not valid JSON: {error}.") from None
-        if not isinstance(body, dict):
-            raise Refusal("invalid_arguments", "The body must be a JSON object.")
-        return body
+        return read_object(stream)
 
 
 class Renderer(BaseRenderer):

@@ -5,6 +5,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from governance.api import operations, problems, shapes, views
+from governance.api.mcp.view import Mcp
 
 urlpatterns = [
     path("api/v1/tools", views.Tools.as_view()),
@@ -15,6 +16,7 @@ urlpatterns = [
     path("api/v1/proposals/<uuid:id>", views.OneProposal.as_view()),
     path("api/v1/proposals/<uuid:id>/redeem", views.Redeem.as_view()),
     path("api/v1/proposals/<uuid:id>/cancel", views.Cancel.as_view()),
+    re_path(r"^mcp/?$", Mcp.as_view()),
     *operations.urlpatterns,
     path("api/schema", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2])),
     path("api/docs", SpectacularSwaggerView.as_view(url="/api/schema")),

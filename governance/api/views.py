@@ -1,8 +1,6 @@
 """The REST routes: parse, call one service, render."""
 
-import re
 from typing import Any
-from urllib.parse import unquote
 from uuid import UUID
 
 from drf_spectacular.utils import OpenApiParameter
@@ -10,13 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from governance.api import shapes
-from governance.errors import Refusal
+from governance.api import shapes, tool_calls
 from governance.models import Kind
-from governance.services import guarded, idempotency, judging, own_proposals, tools
+from governance.services import guarded, judging, own_proposals, tools
 from governance.services.agents import Principal
-
-_KEY = re.compile(r"[ -~]{1,255}")
 
 
 class AgentView(APIView):
@@ -68,17 +63,8 @@ class ToolCall(AgentView):
     def post(self, request: Request, name: str) -> Response:
         """Call a tool; the body is its arguments. A call that becomes a proposal gets 202."""
         arguments: Any = request.data or {}
-        # WSGI hands over a header's bytes as Latin-1.
-        reason = unquote(request.META.get("HTTP_SECONDKEY_REASON", "").encode("latin-1"))
-        if len(reason) > shapes.MAX_REASON or "\0" in reason:
-            message = f"Secondkey-Reason must be text of at most {shapes.MAX_REASON} characters."
-            raise Refusal("invalid_arguments", message)
-        if (key := request.META.get("HTTP_IDEMPOTENCY_KEY")) is None:
-            reply = tools.call(self.principal, name, arguments, reason=reason)
-        elif _KEY.fullmatch(key := key.removeprefix('"').removesuffix('"')):
-            reply = idempotency.call_once(self.principal, name, arguments, reason=reason, key=key)
-        else:
-            raise Refusal("invalid_arguments", "Idempotency-Key must be 1 to 255 ASCII characters.")
+        reason, key = tool_calls.reason_in(request.META), tool_calls.key_in(request.META)
+        reply = tool_calls.call(self.principal, name, arguments, reason, key)
         return Response(reply.body, reply.status)
 
 

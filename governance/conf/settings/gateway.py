@@ -1,5 +1,9 @@
 """What agents reach."""
 
+from governance.conf import environment as env
+
+MCP_ORIGINS = env.words("MCP_ORIGINS")
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["governance.api.authentication.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": [],

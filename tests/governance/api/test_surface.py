@@ -27,6 +27,7 @@ def test_the_gateway_has_exactly_these_routes():
         ("api/v1/proposals/<uuid:id>", "get"),
         ("api/v1/proposals/<uuid:id>/redeem", "post"),
         ("api/v1/proposals/<uuid:id>/cancel", "post"),
+        ("^mcp/?$", "post"),
         ("healthz", "get"),
         ("api/schema", "get"),
         ("api/docs", "get"),

@@ -1,0 +1,1 @@
+"""MCP over streamable HTTP: the tools of the REST API, through the same services."""

@@ -1,0 +1,1 @@
+from tests.governance.mcp.clients import gateway_url  # noqa: F401
