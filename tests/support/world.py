@@ -1,6 +1,7 @@
 """Agents, people and policies for tests. Import `tests.support.store` first."""
 
 import json
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -67,6 +68,24 @@ class AgentClient:
 
     def status(self, proposal_id, **query):
         return self.proposal(proposal_id, **query)["status"]
+
+
+class ConsoleClient:
+    """A person with no JavaScript, signed in to the console at `url`."""
+
+    def __init__(self, url, username, password=PASSWORD):
+        self.http = httpx2.Client(base_url=url, timeout=90, trust_env=False, verify=False)
+        self.form("/admin/login/", "/admin/login/", username=username, password=password)()
+
+    def form(self, page, action, **fields):
+        """Opens `page`. Returns a function that posts its form to `action`."""
+        html = self.http.get(page).text
+        hidden = dict(re.findall(r'name="(csrfmiddlewaretoken|digest)" value="(\w+)"', html))
+        return lambda: self.http.post(action, data=hidden | fields)
+
+    def approval(self, proposal_id):
+        proposal = f"/admin/governance/proposal/{proposal_id}"
+        return self.form(f"{proposal}/change/", f"{proposal}/approve/")
 
 
 def add_agent(role=None, *, url=None, name=None, **options):
