@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ontologiq import values
-from ontologiq.errors import invalid, quote, suggestion
+from ontologiq.errors import ToolError, invalid, quote, suggestion
 from ontologiq.model import NUMBERS, Action, BusinessObject, Param
 from secondkey_common import jsontext
 
@@ -80,7 +80,7 @@ def check_type(name: str, kind: str, value: Any) -> Any:
     return typed
 
 
-def wrong_type(name: str, kind: str, value: Any) -> Exception:
+def wrong_type(name: str, kind: str, value: Any) -> ToolError:
     if isinstance(value, str):
         given = f"the string {quote(value)}"
     elif isinstance(value, dict | list):
@@ -97,7 +97,7 @@ def check_comparable(name: str, value: Any) -> None:
 
 
 def key_text(name: str, value: Any) -> str:
-    if type(value) is int and abs(value) < 10**MAX_KEY:
+    if type(value) is int and value.bit_length() <= MAX_KEY:
         return str(value)
     if check_type(name, "string", value) == "":
         raise invalid(f"{name} must not be empty.")

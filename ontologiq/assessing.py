@@ -9,7 +9,7 @@ from ontologiq.effects import Webhook
 from ontologiq.errors import QueryFailed, ToolError
 from ontologiq.model import NUMBERS, STATE
 from ontologiq.rules import Rule
-from ontologiq.source import Scope, Source
+from ontologiq.source import Scope, Source, read_verdicts
 from ontologiq.values import as_key
 
 Verdicts = dict[Rule, bool | None]
@@ -58,12 +58,8 @@ def _judge(source: Source, call: ActionCall, rules: list[Rule]) -> tuple[Sequenc
     row = source.one(call.view, call.identity, scope, in_query, call.action.params)
     if row is None:
         raise source.missing(call.identity)
-    answers = zip(in_query, row[len(call.view.fields) :], strict=True)
-    verdicts: Verdicts = {rule: None if answer is None else answer == 1 for rule, answer in answers}
-    for rule in rules:
-        if rule.is_local:
-            verdicts[rule] = rule.evaluate(scope.params, scope.attributes)
-    return row, verdicts
+    local = {rule: rule.evaluate(scope.params, scope.attributes) for rule in rules if rule.is_local}
+    return row, local | read_verdicts(in_query, row)
 
 
 def _left_out(rule: Rule, call: ActionCall) -> str:

@@ -24,6 +24,10 @@ class QueryFailed(ToolError):
         self.detail = detail
 
 
+class WrongKey(ToolError):
+    """A key that does not fit its column, as far as we know the column's type."""
+
+
 class WarehouseUnavailable(Exception):
     """Nothing is wrong with the call, and it may work later. `detail` is as in `QueryFailed`."""
 

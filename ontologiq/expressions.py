@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import Parser, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 MAX_LENGTH = 20_000
 MAX_BRACKETS = 30
+MAX_TYPE_CALLS = 6
 # These two also bound an expression once the properties that it names are written out in it.
 MAX_DEPTH = 200
 MAX_PARTS = 10_000
@@ -18,7 +20,7 @@ MAX_PARTS = 10_000
 UNITS = {"s": "SECOND", "m": "MINUTE", "h": "HOUR", "d": "DAY", "w": "WEEK"}
 
 _PIECES = re.compile(
-    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|$)|[()]|(?<![\w.])([0-9]+)([smhdw])\b""", re.S
+    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|$)|(?<![\w.])([0-9]+)([smhdw])\b""", re.S
 )
 _NOT_VALUES = (exp.Query, exp.Block, exp.Star, exp.Tuple, exp.Alias)
 _VARIABLES = (exp.Placeholder, exp.Parameter, exp.SessionParameter)
@@ -51,6 +53,7 @@ def parse(text: str) -> Expression:
     if "\0" in text:
         raise InvalidExpression("holds a NUL character")
     try:
+        _check_brackets(text)
         tree = sqlglot.parse_one(_spell_durations(text), into=exp.Condition)
     except RecursionError:
         raise InvalidExpression("is nested too deeply") from None
@@ -112,13 +115,20 @@ def _with_depth(tree: exp.Expr) -> Iterator[tuple[exp.Expr, int]]:
 
 
 def _spell_durations(text: str) -> str:
-    brackets = 0
+    return _PIECES.sub(
+        lambda piece: f"INTERVAL '{piece[1]}' {UNITS[piece[2]]}" if piece[1] else piece[0], text
+    )
 
-    def spell(piece: re.Match[str]) -> str:
-        nonlocal brackets
-        brackets += {"(": 1, ")": -1}.get(piece[0], 0)
-        if brackets > MAX_BRACKETS:
-            raise InvalidExpression(f"has brackets more than {MAX_BRACKETS} deep")
-        return f"INTERVAL '{piece[1]}' {UNITS[piece[2]]}" if piece[1] else piece[0]
 
-    return _PIECES.sub(spell, text)
+def _check_brackets(text: str) -> None:
+    after_type: list[bool] = []  # For each open bracket.
+    for before, token in pairwise([None, *sqlglot.tokenize(text)]):
+        if token and token.token_type in (TokenType.R_PAREN, TokenType.R_BRACKET):
+            del after_type[-1:]
+        elif token and token.token_type in (TokenType.L_PAREN, TokenType.L_BRACKET):
+            after_type.append(before is not None and before.token_type in Parser.TYPE_TOKENS)
+            if len(after_type) > MAX_BRACKETS:
+                raise InvalidExpression(f"has brackets more than {MAX_BRACKETS} deep")
+            # The parser reads `date(...)` as a type and again as a call, doubling at each level.
+            if sum(after_type) > MAX_TYPE_CALLS:
+                raise InvalidExpression(f"nests calls like date() more than {MAX_TYPE_CALLS} deep")

@@ -13,9 +13,10 @@ from ontologiq.calls import Page
 from ontologiq.cursors import Position
 from ontologiq.errors import invalid
 from ontologiq.source import Rows, Scope, Source
-from ontologiq.sql import Builder, slot
+from ontologiq.sql import Builder, key_name, slot
 
 SORTED_CHARACTERS = 200  # Longer text would make the cursor as long.
+REMEMBERED_PAGES = 1024
 
 _TESTS: dict[str, type[exp.Expr]] = {
     "eq": exp.EQ,
@@ -25,6 +26,7 @@ _TESTS: dict[str, type[exp.Expr]] = {
     "gt": exp.GT,
     "gte": exp.GTE,
 }
+_RANGED = ("integer", "string", "date")
 _PATTERNS = {"contains": "%{}%", "starts_with": "{}%"}
 _LIKE_ESCAPES = str.maketrans({"!": "!!", "%": "!%", "_": "!_"})
 JOINED = "joined"  # The operator of the filter that a traversal adds; its field is a column.
@@ -63,7 +65,7 @@ class Listing:
         start = None
         if self.page.cursor is not None:
             start = cursors.decode(self.page.cursor, listing, len(self.order))
-        rows = self._fetch(start, limit + 1)
+        rows = self._fetch_near(start, limit + 1)
         nulls_to_come = start and start.key[0] is not None and not self._nulls_first(self.order[0])
         if nulls_to_come and len(rows) <= limit:
             # Asked for apart, because `key >= x OR key IS NULL` would not use an index.
@@ -89,7 +91,29 @@ class Listing:
         is_key = term.field in self.source.object.identity
         return is_key and self.source.warehouse.nulls_first != term.descending
 
-    def _fetch(self, start: Position | None, limit: int, *, only_nulls: bool = False) -> Rows:
+    def _fetch_near(self, start: Position | None, limit: int) -> Rows:
+        """Spare a column store its scan, by first looking no further than this page last went.
+
+        The rows up to any key are a prefix of the listing, so if they fill the page, it is right.
+        """
+        source = self.source
+        if source.warehouse.has_ordered_indexes or self.page.sort or self.view.row_rules:
+            return self._fetch(start, limit)
+        page = hash((self.page.filters, self.page.cursor, limit))
+        end = source.page_ends.get(page)
+        rows = self._fetch(start, limit, end=end)
+        if end is not None and len(rows) < limit:
+            source.page_ends.pop(page, None)
+            rows = self._fetch(start, limit)
+        if len(rows) == limit and source.types[key_name(self.order[0].field)].kind in _RANGED:
+            if len(source.page_ends) >= REMEMBERED_PAGES:
+                source.page_ends.clear()
+            source.page_ends[page] = rows[-1][0]
+        return rows
+
+    def _fetch(
+        self, start: Position | None, limit: int, *, end: Any = None, only_nulls: bool = False
+    ) -> Rows:
         nulls = tuple(value is None for value in start.key) if start else None
         skips = bool(start and start.skip)
 
@@ -98,6 +122,8 @@ class Listing:
             query = sql.query([sql.field(name) for name in self.view.fields], self._tests(sql))
             if self.page.sort:
                 query.select(*(key.node.copy() for key in keys), copy=False)
+            if end is not None:
+                query.where(keys[0].node <= slot("end"), copy=False)
             if only_nulls:
                 query.where(_is_null(keys[0].node), copy=False)
             elif nulls:
@@ -109,11 +135,11 @@ class Listing:
             query.order_by(*order, copy=False).limit(slot("limit"), copy=False)
             return query.offset(slot("skip"), copy=False) if skips else query
 
-        bound = self.bound | {"limit": limit}
+        bound = self.bound | {"limit": limit, "end": end}
         if start:
             bound |= {f"from{index}": value for index, value in enumerate(start.key)}
             bound["skip"] = start.skip
-        shape = (self.shape, self.page.sort, nulls, skips, only_nulls)
+        shape = (self.shape, self.page.sort, nulls, skips, end is None, only_nulls)
         return self.source.fetch(shape, build, bound, self.scope)
 
     def _key(self, sql: Builder, term: Sort) -> _Key:

@@ -12,6 +12,7 @@ from ontologiq.expressions import bottom_up
 from secondkey_common.conditions import Condition
 
 RECORD, PARAMS, ACTOR = "record", "params", "actor"
+IN_SOURCE = "in_source"  # Marks a column whose table only happens to be named like a scope.
 MAX_MEMBERS = 1000
 UNVERIFIED = "this agent has no registered attributes"
 
@@ -116,5 +117,5 @@ def membership(node: exp.Expr | None) -> exp.Column | None:
         return None
     items = [node.args["field"]] if node.args.get("field") else node.expressions
     if len(items) == 1 and isinstance(items[0], exp.Column) and items[0].table.lower() == ACTOR:
-        return items[0]
+        return None if IN_SOURCE in items[0].meta else items[0]
     return None

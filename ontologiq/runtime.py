@@ -1,6 +1,7 @@
 """A project, served: its tools, run against its warehouse."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -9,7 +10,7 @@ from ontologiq import arguments, assessing, values, warehouses
 from ontologiq.access import View
 from ontologiq.arguments import Filter
 from ontologiq.calls import ActionCall, Assessment, Page, ReadCall
-from ontologiq.errors import QueryFailed, ToolError, quote
+from ontologiq.errors import QueryFailed, ToolError, WrongKey, quote
 from ontologiq.model import Caller, Project, Relation
 from ontologiq.paging import JOINED, Listing
 from ontologiq.preparing import Catalog
@@ -18,6 +19,7 @@ from ontologiq.warehouses import Warehouse
 
 T = TypeVar("T")
 
+TYPES_SECONDS = 60  # How long we go by what the warehouse said of a table.
 REDACTION_NOTE = "The properties in redacted_properties are withheld, and were not fetched."
 
 
@@ -115,19 +117,22 @@ class Ontology(Catalog):
         return self._using(relation.target, follow)
 
     def _using(self, name: str, work: Callable[[Source], T]) -> T:
-        if known := self._sources.get(name):
-            try:
-                return work(known)
-            except QueryFailed:
-                # The table may have changed since we asked for its types.
-                if self._describe(name).types == known.types:
-                    raise
-                return work(self._sources[name])
-        return work(self._describe(name))
+        known = self._sources.get(name)
+        if not known or time.monotonic() - known.described_at > TYPES_SECONDS:
+            return work(self._describe(name))
+        try:
+            return work(known)
+        except (QueryFailed, WrongKey):
+            if (source := self._describe(name)) is known:
+                raise
+        return work(source)  # The table has changed since we asked for its types.
 
     def _describe(self, name: str) -> Source:
-        source = Source(self.project, self.project.objects[name], self.warehouse)
-        self._sources[name] = source
+        """The source that we had, with its compiled queries, unless the types have changed."""
+        fresh = Source(self.project.objects[name], self.warehouse)
+        known = self._sources.get(name)
+        source = self._sources[name] = known if known and known.types == fresh.types else fresh
+        source.described_at = fresh.described_at
         return source
 
 

@@ -1,5 +1,6 @@
 """One object's rows in the warehouse: its column types, its compiled queries and their results."""
 
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,10 +9,10 @@ from sqlglot import exp
 from ontologiq import values
 from ontologiq.access import View
 from ontologiq.arguments import wrong_type
-from ontologiq.errors import ToolError, quote
+from ontologiq.errors import QueryFailed, ToolError, WrongKey, quote
 from ontologiq.model import BusinessObject, Param, Project
 from ontologiq.rules import Lengths, Rule
-from ontologiq.sql import ROW, Builder, Input, key_name, slot
+from ontologiq.sql import Builder, Input, key_name, slot, source_columns
 from ontologiq.warehouses import ColumnType, Statement, Warehouse
 
 MAX_SHAPES = 256  # Compiled queries kept for each object.
@@ -35,13 +36,15 @@ class Scope(NamedTuple):
 
 
 class Source:
-    """Making one asks the warehouse for types. After a failed query, make another."""
+    """Making one asks the warehouse for its types, and its queries hold only while they do."""
 
-    def __init__(self, project: Project, obj: BusinessObject, warehouse: Warehouse) -> None:
+    def __init__(self, obj: BusinessObject, warehouse: Warehouse) -> None:
         self.object = obj
         self.warehouse = warehouse
         self._queries: dict[Hashable, Query] = {}
-        self.types = _describe(project, Builder(obj, warehouse))
+        self.described_at = time.monotonic()
+        self.page_ends: dict[Hashable, Any] = {}
+        self.types = _describe(Builder(obj, warehouse))
         self._shapers = {name: self._shaper(name) for name in obj.fields}
 
     def fetch(
@@ -71,23 +74,25 @@ class Source:
         params: Mapping[str, Param] | None = None,
         column: str | None = None,
     ) -> Sequence[Any] | None:
-        """The view's fields, then 1, 0 or None for each rule; or else just one `column`."""
+        """The view's fields, then one for each rule; or else just one `column`."""
         lengths = scope.lengths(view.row_rules + rules)
 
         def build(sql: Builder) -> exp.Expr:
             columns = [sql.column(column)] if column else [sql.field(n) for n in view.fields]
-            columns += [sql.verdict(rule, params or {}, lengths) for rule in rules]
+            columns += [sql.breach(rule, params or {}, lengths) for rule in rules]
             tests = [
                 sql.key(name).eq(slot(f"key{index}", self.key_kind(name)))
                 for index, name in enumerate(self.object.identity)
             ]
             return sql.query(columns, tests + sql.visible(view.row_rules, lengths)).limit(2)
 
-        bound = {
-            f"key{index}": self.key_value(name, identity[name])
-            for index, name in enumerate(self.object.identity)
-        }
+        keys = [self.key_value(name, identity[name]) for name in self.object.identity]
+        bound = {f"key{index}": key for index, key in enumerate(keys)}
         rows = self.fetch((view, rules, column, lengths), build, bound, scope)
+        pairs = zip(keys, rows[0], strict=False) if rows and not column else ()
+        if any(type(key) is int and type(stored) is str for key, stored in pairs):
+            # The column has become text, and the warehouse took "0007" for 7.
+            raise WrongKey("internal_error", "The type of the key has changed; call again.")
         if len(rows) > 1:
             message = f"More than one {self.spell(identity)}, so the key does not identify one."
             raise ToolError("ambiguous_identity", message)
@@ -107,7 +112,7 @@ class Source:
     def key_value(self, column: str, text: str) -> Any:
         """A key by its column's real type, so that "7" never finds "0007"."""
         if (value := values.parse(kind := self.key_kind(column), text)) is None:
-            raise wrong_type(column, kind, text)
+            raise WrongKey("invalid_arguments", wrong_type(column, kind, text).message)
         return value
 
     def shape(self, view: View, rows: Rows) -> list[dict[str, Any]]:
@@ -118,45 +123,54 @@ class Source:
         return [dict(zip(fields, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def stored_key(self, row: Sequence[Any]) -> dict[str, str]:
-        return {
-            column: values.as_key(
-                self._key_shaper(column)(value) if self._is_loose(column) else value
-            )
-            for column, value in zip(self.object.identity, row, strict=False)
-        }
-
-    def _is_loose(self, column: str) -> bool:
-        """Whether drivers give this key in different forms: SQLite has only text and numbers."""
-        return self.types[key_name(column)].kind in ("decimal", "boolean", "timestamp")
-
-    def _key_shaper(self, column: str) -> Callable[[Any], Any]:
-        real = self.types[key_name(column)]
-        # SQLite calls a column NUM when it was made from an expression, whatever it holds.
-        return values.shaper(None if real == ("decimal", 0) else real.kind, real.scale)
+        key = {}
+        for column, value in zip(self.object.identity, row, strict=False):
+            real = self.types[key_name(column)]
+            # SQLite keeps these as plain text and numbers. Other text must stay as it is stored.
+            if real.kind in ("decimal", "boolean", "timestamp"):
+                value = values.shaper(*real)(value)
+            key[column] = values.as_key(value)
+        return key
 
     def _shaper(self, name: str) -> Callable[[Any], Any]:
         if prop := self.object.properties.get(name):
             return values.shaper(prop.type, self.types[name].scale if name in self.types else 0)
-        return self._key_shaper(name) if name in self.object.identity else values.shaper("string")
+        return values.shaper(*self.types.get(key_name(name), ColumnType("string")))
 
 
-def _describe(project: Project, sql: Builder) -> dict[str, ColumnType]:
+def read_verdicts(rules: Sequence[Rule], row: Sequence[Any]) -> dict[Rule, bool | None]:
+    """What `Source.one` found of each rule: true, false, or None if it is neither."""
+    breaches = zip(rules, row[len(row) - len(rules) :], strict=True)
+    return {rule: None if breach is None else not breach for rule, breach in breaches}
+
+
+def types_if_sound(warehouse: Warehouse, obj: BusinessObject) -> dict[str, ColumnType]:
+    """Empty for a broken object, so that the caller goes on to the piece that is at fault."""
+    try:
+        return Source(obj, warehouse).types
+    except QueryFailed:
+        return {}
+
+
+def _describe(sql: Builder) -> dict[str, ColumnType]:
+    """The types of the fields, and of the source columns behind them that are not sensitive."""
     obj = sql.object
-    shown = [prop for prop in obj.properties.values() if not prop.sensitive]
-    pieces = {prop.name: sql.field(prop.name) for prop in shown}
-    # A derived decimal shows as many places as its columns do, as most databases would have it.
-    operands = {
-        prop.name: {c.name for c in pieces[prop.name].find_all(exp.Column) if c.table == ROW}
-        - obj.sensitive_columns
-        for prop in shown
-        if prop.type == "decimal" and not prop.column
-    }
-    for column in [*_keys(project, obj), *sorted(set().union(*operands.values()))]:
+    secret = obj.sensitive_columns
+    names = [name for name, prop in obj.properties.items() if not prop.sensitive]
+    pieces = {name: sql.field(name) for name in names}
+    operands = {name: source_columns(piece) - secret for name, piece in pieces.items()}
+    in_states = source_columns(sql.state(obj.states)) - secret if obj.states else set()
+    for column in [
+        *_keys(sql.warehouse.project, obj),
+        *sorted(in_states.union(*operands.values())),
+    ]:
         pieces[key_name(column)] = sql.column(column)
     types = dict(zip(pieces, sql.warehouse.describe(sql.query([*pieces.values()])), strict=True))
     for name, columns in operands.items():
-        scale = max((types[key_name(column)].scale for column in columns), default=0)
-        types[name] = types[name]._replace(scale=scale)
+        if not obj.properties[name].column:
+            # It shows as many decimal places as its columns do, whatever the database.
+            scale = max((types[key_name(column)].scale for column in columns), default=0)
+            types[name] = types[name]._replace(scale=scale)
     return types
 
 

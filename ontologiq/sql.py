@@ -10,7 +10,7 @@ from ontologiq.expressions import Expression
 from ontologiq.kinds import ARITHMETIC, CHOICES, COMPARISONS, TEMPORAL, first_kind, kind_of, mark
 from ontologiq.model import NUMBERS, BusinessObject, Param, Property, State
 from ontologiq.names import named_property
-from ontologiq.rules import ACTOR, PARAMS, RECORD, Lengths, Rule, as_list, list_members
+from ontologiq.rules import ACTOR, IN_SOURCE, PARAMS, RECORD, Lengths, Rule, as_list, list_members
 from ontologiq.warehouses import ColumnType, Warehouse
 
 ROW = "_row"
@@ -108,14 +108,14 @@ class Builder:
         if not (prop := self.object.properties.get(name)) or prop.type == "json":
             return node
         real, declared = self.types[name].kind, prop.type
-        if real in (None, declared) or (real in _NUMERIC and declared in NUMBERS):
+        if real == declared or (real in _NUMERIC and declared in NUMBERS):
+            return node
+        if real is None and declared not in ("string", "date"):
             return node
         if declared == "boolean" and real in _NUMERIC:
             return exp.paren(node.neq(0))
         if declared == "boolean":
             return exp.paren(exp.Lower(this=exp.cast(node, "text")).isin(*values.TRUE_WORDS))
-        if declared == "timestamp" and self.warehouse.dialect == "sqlite":
-            return mark(node, declared)
         return mark(exp.cast(node, _SQL_TYPES.get(declared, declared)), declared)
 
     def key(self, column: str) -> exp.Expr:
@@ -128,12 +128,9 @@ class Builder:
         """The test, if one is needed, that a row meets any of a caller's read rules."""
         return [exp.or_(*(self.rule(rule, {}, lengths) for rule in rules))] if rules else []
 
-    def verdict(self, rule: Rule, params: Mapping[str, Param], lengths: Lengths) -> exp.Expr:
-        """1 if the rule is true, 0 if it is false and NULL if it is neither."""
-        condition = self.rule(rule, params, lengths)
-        yes = exp.If(this=condition.copy(), true=exp.Literal.number(1))
-        no = exp.If(this=exp.Not(this=condition), true=exp.Literal.number(0))
-        return exp.Case(ifs=[yes, no])
+    def breach(self, rule: Rule, params: Mapping[str, Param], lengths: Lengths) -> exp.Expr:
+        """The rule's negation, which every database gives as true, false or NULL, or 1 and 0."""
+        return exp.Not(this=self.rule(rule, params, lengths))
 
     def rule(self, rule: Rule, params: Mapping[str, Param], lengths: Lengths) -> exp.Expr:
         def write_out(node: exp.Expr) -> exp.Expr:
@@ -150,7 +147,7 @@ class Builder:
 
         tree = list_members(exp.paren(rule.tree).transform(write_out, copy=False), lengths, member)
         for column in list(tree.find_all(exp.Column)):
-            if column.table in (PARAMS, ACTOR):
+            if column.table in (PARAMS, ACTOR) and IN_SOURCE not in column.meta:
                 kind = _kind_called_for(column)
                 column.replace(self._input(Input(column.table, column.name, None, kind)))
         return tree
@@ -189,6 +186,7 @@ class Builder:
         own_names = {"t", self.object.table_parts[-1].lower()} - inner
         if prefix in own_names or not (prefix or node.find_ancestor(exp.Select)):
             return self.column(node.name)
+        node.meta[IN_SOURCE] = True
         return node
 
     def _column_kind(self, column: str) -> str | None:
@@ -206,8 +204,13 @@ class Builder:
         return {"float": "decimal", "other": "string"}.get(real, real)
 
 
+def source_columns(piece: exp.Expr) -> set[str]:
+    columns = piece.find_all(exp.Column)
+    return {c.name for c in columns if c.table == ROW and c.this.args.get("quoted")}
+
+
 def key_name(column: str) -> str:
-    """Where `Builder.types` keeps an identity or join column, apart from the properties."""
+    """Where `Builder.types` keeps a source column, apart from the properties."""
     return f"column {column}"
 
 

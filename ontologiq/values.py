@@ -33,7 +33,7 @@ _FORMS: dict[str, tuple[re.Pattern[str], Callable[[str], Any]]] = {
         re.compile(
             r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(:?\d\d)?)?)?", re.ASCII
         ),
-        datetime.fromisoformat,
+        lambda text: _in_utc(datetime.fromisoformat(text)),
     ),
     "uuid": (re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I), UUID),
 }
@@ -52,7 +52,7 @@ def parse(kind: str | None, text: str) -> Any:
     form, convert = _FORMS[kind]
     try:
         return convert(text) if form.fullmatch(text) else None
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 
@@ -103,6 +103,10 @@ def shaper(kind: str | None, scale: int = 0) -> Callable[[Any], Any]:
     if kind == "decimal" and scale:
         return partial(_padded, scale)
     return _SHAPERS.get(kind or "", _natural)
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC) if moment.tzinfo else moment
 
 
 def _natural(value: Any) -> Any:

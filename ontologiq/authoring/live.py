@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from ontologiq.errors import QueryFailed
 from ontologiq.model import BusinessObject, Spot
-from ontologiq.source import Source
+from ontologiq.source import types_if_sound
 from ontologiq.sql import Builder
 from ontologiq.warehouses import Warehouse
 from secondkey_common.problems import Problem
@@ -34,10 +34,7 @@ def _check_object(warehouse: Warehouse, obj: BusinessObject) -> Iterator[Problem
         cause = f'the table "{obj.table}" cannot be read: {fault}'
         yield obj.spot.problem(cause, "correct source.table, or run `seed`.")
         return
-    try:
-        types = Source(warehouse.project, obj, warehouse).types
-    except QueryFailed:
-        types = {}  # The piece that is at fault is named below.
+    types = types_if_sound(warehouse, obj)
     for spot, what, build in _pieces(warehouse, obj):
         if fault := _try(Builder(obj, warehouse, types), build):
             yield spot.problem(f"{what} fails: {fault}", f'check it against "{obj.table}".')
@@ -65,7 +62,7 @@ def _pieces(warehouse: Warehouse, obj: BusinessObject) -> Iterator[Piece]:
     rules = [(a.spot, rule, a.params) for a in obj.actions.values() for rule in a.rules]
     rules += [(obj.spot, grant.where, {}) for grant in obj.grants if grant.where]
     for spot, rule, params in rules:
-        build = partial(Builder.verdict, rule=rule, params=params, lengths=rule.lengths({}))
+        build = partial(Builder.breach, rule=rule, params=params, lengths=rule.lengths({}))
         yield spot, f'the rule "{rule.text}"', build
 
 

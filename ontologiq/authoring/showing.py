@@ -7,7 +7,7 @@ from ontologiq.arguments import identity_of
 from ontologiq.errors import ToolError, invalid, quote, suggestion
 from ontologiq.model import BusinessObject
 from ontologiq.runtime import Ontology
-from ontologiq.source import Scope, Source
+from ontologiq.source import Scope, Source, read_verdicts
 from ontologiq.tools import approval_sentence
 
 
@@ -21,7 +21,7 @@ def show_record(ontology: Ontology, name: str, keys: Sequence[str]) -> Iterator[
     view = ontology.access[name].view(None)
     requirements = filter(None, (action.requires for action in obj.actions.values()))
     rules = tuple(rule for rule in requirements if not rule.params and not rule.uses_actor)
-    source = Source(ontology.project, obj, ontology.warehouse)
+    source = Source(obj, ontology.warehouse)
     if not (row := source.one(view, identity, Scope(), rules)):
         raise source.missing(identity)
 
@@ -30,11 +30,11 @@ def show_record(ontology: Ontology, name: str, keys: Sequence[str]) -> Iterator[
     for field in obj.fields:
         shown = json.dumps(record[field], ensure_ascii=False) if field in record else "(sensitive)"
         yield f"{field:<{width}}  {shown}"
-    verdicts = dict(zip(rules, row[len(view.fields) :], strict=True))
+    found = read_verdicts(rules, row)
     for action in obj.actions.values():
         status = "available"
-        if action.requires and verdicts.get(action.requires) != 1:
-            settled = action.requires in verdicts
+        if action.requires and not found.get(action.requires):
+            settled = action.requires in found
             status = f"{'not available; it requires' if settled else 'if'} {action.requires.text}"
         yield f"\n{action.name}: {status}"
         yield f"  Roles: {', '.join(action.roles)}. {approval_sentence(action)}"

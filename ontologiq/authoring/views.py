@@ -1,6 +1,6 @@
 """One view for each object, for people and BI tools. The tools never read them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sqlglot import Dialect, exp
@@ -8,13 +8,16 @@ from sqlglot import Dialect, exp
 from ontologiq import warehouses
 from ontologiq.errors import QueryFailed, WarehouseUnavailable
 from ontologiq.model import BusinessObject, Project
+from ontologiq.source import types_if_sound
 from ontologiq.sql import Builder
-from ontologiq.warehouses import Warehouse
+from ontologiq.warehouses import ColumnType, Warehouse
 from secondkey_common.problems import InvalidFile
 
 
-def view_query(warehouse: Warehouse, obj: BusinessObject) -> exp.Select:
-    sql = Builder(obj, warehouse, for_view=True)
+def view_query(
+    warehouse: Warehouse, obj: BusinessObject, types: Mapping[str, ColumnType] | None = None
+) -> exp.Select:
+    sql = Builder(obj, warehouse, types, for_view=True)
     withheld = {name for name, prop in obj.properties.items() if prop.sensitive or prop.guards}
     names = [n for n in obj.fields if warehouse.project.sensitive_in_views or n not in withheld]
     columns = [exp.alias_(sql.field(name), name, quoted=True) for name in names]
@@ -44,11 +47,13 @@ def create_views(warehouse: Warehouse) -> Iterator[str]:
     """Yields the name of each view once it exists."""
     project = warehouse.project
     problems = []
+    types = {name: types_if_sound(warehouse, obj) for name, obj in project.objects.items()}
     with warehouse.writing() as execute:
         for name, view in view_names(project).items():
             obj = project.objects[name]
             try:
-                for statement in warehouse.view_statements(view, view_query(warehouse, obj)):
+                query = view_query(warehouse, obj, types[name])
+                for statement in warehouse.view_statements(view, query):
                     execute(statement)
                 yield ".".join(part.name for part in view.parts)
             except QueryFailed as error:

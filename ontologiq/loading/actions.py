@@ -56,7 +56,7 @@ def read_action(section: Section, obj: str, identity: Sequence[str], words: Voca
         params=params,
         roles=policy.words("roles"),
         where=where,
-        requires=read_rule(section, "requires", words) if "requires" in section else None,
+        requires=read_rule(section, "requires", words),
         approval_required=required,
         when=when,
         queue=approval.word("queue"),

@@ -26,7 +26,6 @@ class Vocabulary:
 
 def read_rule(section: Section, key: str, words: Vocabulary, prefer: str = RECORD) -> Rule | None:
     """`prefer` is the scope of a bare word that is both a field and a param."""
-    section.refuse_blank(key)
     if not (expression := section.expression(key)):
         return None
     found: dict[str, set[str]] = {RECORD: set(), PARAMS: set(), ACTOR: set(), "lists": set()}
@@ -66,7 +65,7 @@ def read_grants(owner: Section, words: Vocabulary) -> tuple[Grant, ...]:
     else:
         sections = [owner.section("read", format.GRANT)] if "read" in owner else []
     for section in sections:
-        section.refuse_blank("roles")
+        section.refuse_blank("roles", "where")
     return tuple(Grant(s.words("roles"), read_rule(s, "where", words)) for s in sections)
 
 

@@ -117,14 +117,14 @@ def _objects(
                 section.error("object", cause, "rename or remove one.")
             elif name:
                 drafts[name] = draft
-    secrecy.spread(list(drafts.values()), problems)
     unlinked = {name: draft.object for name, draft in drafts.items()}
     links.check_tool_names(unlinked, problems)
-    objects = {}
-    for name, obj in unlinked.items():
+    for draft in drafts.values():
+        obj = draft.object
         actions = {
-            key: replace(action, definition=define(obj, action, drafts[name].reads))
-            for key, action in obj.actions.items()
+            name: replace(action, definition=define(obj, action, draft.reads))
+            for name, action in obj.actions.items()
         }
-        objects[name] = replace(links.link(obj, unlinked, problems), actions=actions)
-    return objects
+        draft.object = replace(links.link(obj, unlinked, problems), actions=actions)
+    secrecy.spread(list(drafts.values()), problems)
+    return {name: draft.object for name, draft in drafts.items()}

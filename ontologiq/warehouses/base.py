@@ -12,7 +12,7 @@ from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
 from ontologiq.effects import fill_variables
-from ontologiq.errors import QueryFailed, ToolError, UnsetVariable, WarehouseUnavailable
+from ontologiq.errors import QueryFailed, ToolError, UnsetVariable, WarehouseUnavailable, invalid
 from ontologiq.expressions import bottom_up
 from ontologiq.kinds import kind_of, mark
 from ontologiq.model import Project
@@ -41,6 +41,7 @@ class Warehouse(ABC):
     dialect: ClassVar[str]  # sqlglot's name for it.
     settings: ClassVar[tuple[str, ...]] = ()  # The keys of `connection`; empty for any.
     nulls_first: ClassVar[bool] = False  # Where its indexes keep NULL.
+    has_ordered_indexes: ClassVar[bool] = True
     pool_size: ClassVar[int] = 8
     idle_seconds: ClassVar[float] = 300
 
@@ -162,7 +163,10 @@ class Warehouse(ABC):
         return Statement("".join(pieces), slots)
 
     def fetch(self, statement: Statement, values: Mapping[str, Any]) -> Sequence[Sequence[Any]]:
-        bound = [self.bind(values[slot]) for slot in statement.slots]
+        try:
+            bound = [self.bind(values[slot]) for slot in statement.slots]
+        except OverflowError:
+            raise invalid("A value is outside the range that the warehouse can hold.") from None
         return self._run(lambda opened: self.execute(opened, statement.text, bound).fetchall())
 
     @contextmanager
@@ -214,7 +218,7 @@ class Warehouse(ABC):
 
     def _explain(self, error: Exception, lease: Lease) -> Exception:
         if time.monotonic() >= lease.deadline:
-            message = f"The warehouse did not answer within {self.project.timeout:g} seconds."
+            message = f"The warehouse did not answer within {self.project.timeout:g} s."
             return WarehouseUnavailable(message, str(error))
         if self.is_outage(error):
             return WarehouseUnavailable("The warehouse is busy or cannot be reached.", str(error))
@@ -256,9 +260,6 @@ class FileWarehouse(Warehouse):
 
     def interrupt(self, connection: Any) -> None:
         connection.interrupt()
-
-    def execute(self, connection: Any, sql: str, values: Sequence[Any] | None = None) -> Any:
-        return connection.execute(sql, values or ())
 
     def path(self, settings: dict[str, str], *, writable: bool) -> Path | None:
         if self.in_memory(settings):

@@ -109,6 +109,8 @@ class MySQL(Warehouse):
         elif isinstance(node, exp.Add | exp.Sub) and kind_of(node) == "date":
             days = exp.Interval(this=node.expression, unit=exp.var("DAY"))
             node.set("expression", days)
+        elif isinstance(node, exp.Case) and node.this and kind_of(node.this) == "string":
+            node.set("this", self.sortable(node.this, "string"))
         elif isinstance(node, (*COMPARISONS, exp.Like, exp.ILike)):
             node = without_time_difference(node)
             self._compare_exactly(node)

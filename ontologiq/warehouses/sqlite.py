@@ -25,7 +25,7 @@ _DECLARED = {
     "boolean": "BOOL",
     "timestamp": "TIMESTAMP|DATETIME",
     "date": "DATE",
-    "decimal": "DEC|NUM",
+    "decimal": "DEC|NUMERIC",
 }
 _OUTAGES = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
@@ -86,6 +86,8 @@ class SQLite(FileWarehouse):
             return call("sk_moment", exp.CurrentTimestamp(), exp.Literal.string("utc"))
         if isinstance(node, exp.CurrentDate):
             return call("DATE", self.rewrite(exp.CurrentTimestamp()))
+        if isinstance(node, exp.Cast):
+            return _cast(node)
         if isinstance(node, exp.Interval):
             return call("sk_span", node.this, exp.Literal.string(node.text("unit")))
         if type(node) in _OPERATORS:
@@ -131,6 +133,15 @@ def _arithmetic(node: exp.Expr) -> exp.Expr:
     else:
         operands = [node.this]
     return call("sk_arithmetic", exp.Literal.string(operator), *operands, node.expression)
+
+
+def _cast(node: exp.Cast) -> exp.Expr:
+    if (kind := kind_of(node)) in TEMPORAL:
+        moment = call("sk_moment", node.this)
+        return call("DATE", moment) if kind == "date" else moment
+    if node.to.is_type("decimal") and len(node.to.expressions) == 2:
+        return call("ROUND", node.this, node.to.expressions[1].this)
+    return node
 
 
 def _compare_as_moments(node: exp.Expr, function: str) -> exp.Expr:

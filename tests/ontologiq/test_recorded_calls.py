@@ -6,23 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from ontologiq import ActionCall, Caller, Ontology, ToolError, check_folder
-from tests.ontologiq.warehouses import ADAPTERS, claims_project
+from ontologiq import ActionCall, Caller, ToolError
 
 RECORDED = json.loads(
     Path(__file__).with_name("claims-calls.json").read_text(), parse_float=Decimal
 )
 BASE = "https://ops.example.test"
 WORDING = ("message", "note", "detail", "proposal_id", "expires_at")
-
-
-@pytest.fixture(scope="module", params=ADAPTERS)
-def claims(request, tmp_path_factory):
-    with (
-        claims_project(tmp_path_factory.mktemp("recorded"), request.param) as folder,
-        Ontology(check_folder(folder)) as ontology,
-    ):
-        yield ontology
 
 
 def answer(ontology, case):
