@@ -18,6 +18,10 @@ def expand_glob(glob: str) -> list[str]:
     return expand(mark_wildcards(glob).translate(MARK_BRACES))
 
 
+def unmarked(text: str) -> str:
+    return text.translate(_UNMARK)
+
+
 def expand(text: str) -> list[str]:
     # One entry for each brace that is still open: what precedes it, and its finished choices.
     opened: list[tuple[list[str], list[list[str]]]] = []
@@ -42,7 +46,7 @@ def expand(text: str) -> list[str]:
         for choice in reversed(choices):
             words = _product(_product(choice, [","]), words)
         words = _product(_product(before, ["{"]), words)
-    return [word.translate(_UNMARK) for word in words]
+    return [unmarked(word) for word in words]
 
 
 def _product(heads: list[str], tails: list[str]) -> list[str]:

@@ -46,7 +46,9 @@ _SCHEME = re.compile(
 _AUTHORITY = re.compile(r"([^/?#]*)([^?#]*)")
 _NO_HOST = re.compile(r"(?:data|about|javascript|urn|tel):(?!\d+(?:/|$))", re.I)
 _MAIL_DOMAIN = re.compile(r"@\s*(?:\[(?:IPv6:)?([^]@]*)\]|([^\s,;<>()\"'@?&]+))", re.I)
-_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[\w/])\?\S*=\S*|(?<=;)(?:password|pwd)=[^;\s]*", re.I)
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s@:]{0,256}:\S{0,512}@|[^/\s]*@)")
+_BARE_CREDENTIALS = re.compile(r"(?<![^\s=])[\w.%-]{1,64}:[^\s/@]{1,512}@(?=[\w.-]+[.:/])")
+_QUERY = re.compile(r"(://[^\s?;]*+)(?:[?;]\S*)?|(?<=[\w/])\?[\w%.-]{1,64}=\S*")
 _EDGES = "".join(map(chr, (0, *range(4, 33))))
 
 
@@ -56,7 +58,9 @@ def is_url(text: str) -> bool:
 
 def without_secrets(text: str) -> str:
     """`text` without the credentials and the query of any URL in it."""
-    return _SECRETS.sub("", text) if "?" in text or "://" in text else text
+    if "@" in text:
+        text = _BARE_CREDENTIALS.sub("", _CREDENTIALS.sub("", text))
+    return _QUERY.sub(r"\1", text) if "?" in text or "://" in text else text
 
 
 def canonical_host(name: str) -> tuple[str, int | None]:

@@ -1,0 +1,209 @@
+"""What one word touches, given what it is to the program."""
+
+import re
+from typing import TYPE_CHECKING
+
+from guardrails.targets.hosts import host_targets, is_url, mail_targets
+from guardrails.targets.model import DEEP, EVERY_LEVEL, HOLE, READ, STAR, UNKNOWN, WRITE, Target
+from guardrails.targets.names import name_target, named_table, split_name
+from guardrails.targets.patches import patched_files
+from guardrails.targets.paths import is_rooted, path_target
+from guardrails.targets.programs.line import Word
+from guardrails.targets.shell.state import CWD, EXPORTED, State, assigned, for_child, noted
+
+if TYPE_CHECKING:
+    from guardrails.targets.shell.walker import Walker
+
+_REMOTE = re.compile(r"((?:[^/@:]+@)?(?:\[[^]/]+\]|[^/:]{2,})):(.*)", re.S)
+_ADDRESS = re.compile(
+    r"(?:[\w.-]+@)?\d{1,3}(?:\.\d{1,3}){3}(?::.*|/.*)?|[\w.-]+@[\w.-]+:.*|(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5}(?:/.*)?"
+)
+_file_name = re.compile(r"\S*/\S*|\.\S*|[^\s.]\S*\.[A-Za-z]\w{0,9}").fullmatch
+_SETTING = re.compile(r"^[\w.-]*=|^@")
+_VOLUME_SOURCE = re.compile(r"(?:^|,)(?:source|src|device)=([^,]*)")
+_KEYWORD_VALUE = re.compile(r"\b(host|hostaddr|dbname)\s*=\s*'?([^\s']+)")
+# Keys of `git -c` and `ssh -o` whose value is run, or is a host or a file.
+_RUN_SETTING = re.compile(
+    r"(?:alias\.[^=]*=!|(?:[^=]*\.)?(?:\w*command|pager|editor|fsmonitor|askpass|external|cmd|textconv|clean|smudge)[= ]|pager\.[^=]*=|credential\.[^=]*helper=!|exec=)(.*)",
+    re.I | re.S,
+)
+_HOST_SETTING = re.compile(r"(?:hostname|proxyjump|https?\.proxy)[= ](.*)", re.I)
+
+
+class Effects:
+    __slots__ = ("cwd", "state", "walker")
+
+    def __init__(self, walker: "Walker", state: State) -> None:
+        self.walker = walker
+        self.state = state
+        self.cwd = state.get(CWD)
+
+    def add(self, targets: list[Target], word: Word, sure: bool = True) -> None:
+        for target in targets:
+            if target.kind != "path" or not self.walker.contained:
+                target.span = word.span
+                if not sure:
+                    target.sure = False
+                self.walker.targets.append(target)
+
+    def file(self, word: Word, access: str, levels: int = 0, sure: bool = True) -> None:
+        text = word.text
+        if not text or text == "-":
+            return
+        if ":" in text and is_url(word.literal):
+            self.host(word, access, sure)
+            if ".." not in text:
+                return
+        if target := path_target(text, self.cwd, access, self.walker.argument):
+            if levels:
+                target.levels = levels
+            self.add([target], word, sure)
+
+    def file_anywhere(self, word: Word, access: str, levels: int = 0, sure: bool = True) -> None:
+        """A file that may be written `host:path`."""
+        remote = None if is_url(word.literal) else _REMOTE.fullmatch(word.literal)
+        if remote:
+            self.host(word.saying(remote[1]), access)
+            place = word.after(remote.start(2))
+            path = place.text.lstrip(":").replace("*", STAR) or "."  # The far shell expands it.
+            Effects(self.walker, {CWD: "~"}).file(place.saying(path), access, levels, sure)
+        else:
+            self.file(word, access, levels, sure)
+
+    def fill(self, folder: Word) -> None:
+        """Files whose names the call does not give are written somewhere in the folder."""
+        self.file(folder, WRITE)
+        self.file(folder.saying(f"{folder.text}/{DEEP}"), WRITE, sure=False)
+
+    def host(self, word: Word, access: str, sure: bool = True) -> None:
+        self.add(host_targets(word.literal, access, self.walker.argument, self.cwd), word, sure)
+
+    def database(self, word: Word, access: str) -> None:
+        if is_url(word.literal):
+            self.host(word, access)
+        elif "=" in word.literal:  # libpq's `host=... dbname=...`.
+            for key, value in _KEYWORD_VALUE.findall(word.literal):
+                (self.database if key == "dbname" else self.host)(
+                    word.saying(value.replace("=", "")), access
+                )
+        else:
+            names = split_name(word.literal)
+            self.add(
+                [name_target("database", (name,), access, self.walker.argument) for name in names],
+                word,
+            )
+
+    def table(self, word: Word, access: str) -> None:
+        self.add(named_table(word.literal, access, self.walker.argument), word)
+
+    def address(self, word: Word) -> None:
+        text = f"@{HOLE}" if word.text == HOLE else word.literal
+        self.add(mail_targets(text, WRITE, self.walker.argument), word)
+
+    def repository(self, word: Word, access: str) -> None:
+        """A remote's name is text; anything else is a URL, `host:path` or a folder."""
+        if word.text.startswith("ext::"):
+            self.walker.unread("a git remote that runs a command", word.span)
+        elif is_url(word.literal) or _REMOTE.fullmatch(word.text):
+            self.host(word, access)
+        else:
+            self.rooted(word, access)
+
+    def image(self, word: Word, access: str) -> None:
+        registry, slash, _ = word.text.partition("/")
+        if slash and ("." in registry or ":" in registry):
+            self.host(word.saying(registry), access)
+
+    def patch(self, word: Word) -> None:
+        for path, access in patched_files(word.literal):
+            self.file(word.saying(path), access)
+
+    def guess(self, word: Word, access: str = UNKNOWN) -> None:
+        """For a word whose meaning is not known: it counts if it looks like a path or a URL."""
+        if (setting := _SETTING.match(word.literal)) and not is_url(word.literal):
+            word = word.after(setting.end())
+        text = word.text
+        if is_url(word.literal) or (len(text) < 2048 and _ADDRESS.fullmatch(text)):
+            self.host(word, access)
+        elif is_rooted(text) or (len(text) < 2048 and _file_name(text)):
+            self.file(word.saying(text.partition("::")[0]), access)
+
+    def rooted(self, word: Word, access: str = UNKNOWN) -> None:
+        """A name, such as a package's, that is a path only where it starts like one."""
+        if (setting := _SETTING.match(word.literal)) and not is_url(word.literal):
+            word = word.after(setting.end())
+        if word.text.startswith(("/", ".", "~", HOLE + "/")) or is_url(word.literal):
+            self.guess(word, access)
+
+    def revision(self, word: Word, access: str) -> None:
+        """A word of git's that names a commit, a file, or a file in a commit."""
+        text = word.text
+        if ":" in text and not is_url(text):
+            self.file(word.saying(text.rpartition(":")[2]), READ)
+        elif not text.startswith((HOLE, "~")) or text.startswith((HOLE + "/", "~/")):
+            is_range = ".." in text and "../" not in text and text != ".."
+            if not is_range and (re.search(r"^[./~\x03]|/$|\.[A-Za-z]\w*$", text)):
+                self.file(word, access)
+
+    def mount(self, word: Word) -> None:
+        """Only the host's side counts. A bare name is a volume."""
+        text = word.text
+        if "=" in text.partition(":")[0]:
+            sources = _VOLUME_SOURCE.findall(text)
+            read_only = re.search(
+                r"(?:^|,)(?:ro|readonly)(?:=true|=1)?(?:,|$)|^id=|type=secret", text
+            )
+        else:
+            source, colon, rest = text[2:].partition(":")
+            sources = [text[:2] + source] if colon or HOLE in text else []
+            read_only = re.search(r":(?:\w+,)*ro(?:,|$)", rest)
+        for source in sources:
+            if is_rooted(source) or source.startswith(".") or "/" in source:
+                self.file(word.saying(source), READ if read_only else UNKNOWN, levels=EVERY_LEVEL)
+
+    def attached_file(self, word: Word, pattern: str) -> None:
+        """A request body is text, unless it names a file to send."""
+        if found := re.match(pattern, word.literal):
+            self.file(word.saying(found[1].strip('"')), READ)
+
+    def forward(self, word: Word) -> None:
+        """`ssh -L [bind:]port:host:port`, and curl's `--resolve` and `--connect-to`."""
+        fields = re.findall(r"\[[^]]*\]|[^:]+", word.literal)
+        for field, following in zip(fields, [*fields[1:], ""], strict=True):
+            if not field.isdigit():
+                self.host(
+                    word.saying(f"{field}:{following}" if following.isdigit() else field), UNKNOWN
+                )
+
+    def setting(self, word: Word) -> None:
+        if found := _RUN_SETTING.match(
+            word.literal if len(word.literal) < 4096 else "exec=" + HOLE
+        ):
+            self.shell(word.saying(found[1]))
+        elif found := _HOST_SETTING.match(word.literal):
+            self.host(word.saying(found[1]), UNKNOWN)
+        elif "=" in word.literal and not word.literal.lower().startswith("user."):
+            value = word.after(word.literal.index("=") + 1)
+            if value.text.startswith(("/", "~")):
+                self.file(value, READ, sure=False)
+
+    def shell(self, word: Word) -> None:
+        self.walker.run_script(word.literal, for_child(self.state), None, word.span)
+
+    def set_variable(self, name: str, word: Word, exported: bool) -> State:
+        """The state after an assignment. Some variables tell later programs what to touch or run."""
+        role = self.walker.programs.find("$environment")[1].options.get(name + "=", ("", ""))[1]
+        if role == "shell":
+            self.shell(word)
+        elif role == "codefile" and word.text:
+            self.walker.unread(f"code loaded through {name}", word.span)
+        elif role == "key":
+            self.file(word, READ, sure=False)
+        elif role == "path":
+            self.file(word, UNKNOWN)
+        elif role in ("host", "database"):
+            (self.host if role == "host" else self.database)(word, UNKNOWN)
+        elif exported and is_url(word.literal):
+            self.host(word, UNKNOWN, sure=False)
+        state = assigned(self.state, name, word.literal)
+        return noted(state, EXPORTED, name) if exported else state

@@ -1,0 +1,208 @@
+"""Programs whose arguments are a small language: find, xargs, parallel and test."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise, takewhile
+from typing import TYPE_CHECKING
+
+from guardrails.targets.model import (
+    DEEP,
+    DELETE,
+    EVERY_LEVEL,
+    HOLE,
+    READ,
+    STAR,
+    WRITE,
+    mark_wildcards,
+)
+from guardrails.targets.paths import join
+from guardrails.targets.programs.line import Word
+from guardrails.targets.shell.state import CWD, UNKNOWN_STREAM, Stream
+
+if TYPE_CHECKING:
+    from guardrails.targets.shell.commands import Run
+
+_FILE_TESTS = frozenset("-" + letter for letter in "bcdefghkprsuwxGLNOS")
+_FILE_COMPARISONS = ("-nt", "-ot", "-ef")
+_EXECUTING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
+_NAMING = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"})
+_READING = frozenset({"-newer", "-anewer", "-cnewer", "-samefile", "-files0-from"})
+_WRITING = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
+_NOT_LISTING = frozenset({"-printf", "-ls", "-files0-from"})
+_PARALLEL_INPUT = re.compile(r"\{\d*[./]*\}")
+
+
+def tested_files(words: list[Word]) -> Iterator[Word]:
+    for first, second in pairwise(words):
+        if first.text in _FILE_TESTS or first.text in _FILE_COMPARISONS:
+            yield second
+        if second.text in _FILE_COMPARISONS:
+            yield first
+
+
+def _test(run: "Run") -> None:
+    for word in tested_files(run.line.words):
+        run.effects.file(word, READ)
+
+
+class _Find:
+    """What a `find` expression selects, and what it does with it."""
+
+    def __init__(self, run: "Run") -> None:
+        self.names: list[str] = []
+        self.commands: list[tuple[str, list[Word]]] = []
+        self.seen: set[str] = set()
+        self.depth = EVERY_LEVEL
+        words = run.line.words
+        first = 0
+        while first < len(words) and re.fullmatch(r"-[HLPEXdsxf]+|-O\d|--", words[first].text):
+            first += 1
+        self.starts = list(
+            takewhile(lambda word: word.text[:1] not in ("-", "(", "!"), words[first:])
+        )
+        self._read(words[first + len(self.starts) :], run)
+        self.starts = self.starts or [run.program.saying(".")]
+
+    def _read(self, words: list[Word], run: "Run") -> None:
+        remaining = iter(words)
+        negated, negated_groups = False, 0
+        undecided = 0  # Names from here on may yet turn out to be pruned.
+        for word in remaining:
+            test = word.text
+            self.seen.add(test)
+            if test in _EXECUTING:
+                self.commands.append(
+                    (test, list(takewhile(lambda each: each.text not in (";", "+"), remaining)))
+                )
+            elif test == "-prune":
+                del self.names[undecided:]
+            elif test in ("-print", "-print0"):
+                undecided = len(self.names)
+            elif (
+                test in _NAMING or test in _READING or test in _WRITING or test == "-maxdepth"
+            ) and (value := next(remaining, None)):
+                self._valued(test, value, negated or negated_groups > 0, run)
+            elif word.loose:
+                run.walker.unread("an unknown part of a find expression", word.span)
+            elif test in run.spec.options:
+                next(remaining, None)
+            negated_groups += (test == "(" and (negated or negated_groups > 0)) - (
+                test == ")" and negated_groups > 0
+            )
+            negated = test in ("!", "-not")
+
+    def _valued(self, test: str, value: Word, negated: bool, run: "Run") -> None:
+        if test == "-maxdepth":
+            self.depth = int(value.text) if re.fullmatch("[0-9]{1,3}", value.text) else EVERY_LEVEL
+        elif test not in _NAMING:
+            run.effects.file(value, WRITE if test in _WRITING else READ)
+        elif not negated:
+            # Whatever the pattern, the file lies beneath the start, so it cannot climb.
+            name = mark_wildcards(value.literal).replace(HOLE, STAR).rpartition("/")[2]
+            self.names.append(name if name.strip(".") else STAR)
+
+    def found(self) -> list[Word]:
+        if self.depth == 0:
+            return self.starts
+        between = "/" if self.depth == 1 else f"/{DEEP}/"
+        names = dict.fromkeys(self.names or [STAR])
+        found = [
+            start.saying(start.text + between + name) for start in self.starts for name in names
+        ]
+        return found + [
+            word.saying(HOLE) for word in self.starts[:1] if "-files0-from" in self.seen
+        ]
+
+
+def _find(run: "Run") -> None:
+    find = _Find(run)
+    run.walker.spend(len(find.starts) * len(find.names))
+    found = find.found()
+    for start in find.starts:
+        run.effects.file(start, READ, max(find.depth - 1, 0))
+    if "-delete" in find.seen:
+        unfiltered = find.seen <= {"-delete", "-depth", "-type", "-mindepth"}
+        for word in find.starts if unfiltered else found:
+            run.effects.file(word, DELETE, EVERY_LEVEL if unfiltered else 0)
+    state = run.state
+    for action, words in find.commands:
+        for each in found:
+            run.state = state
+            if action.endswith("dir"):
+                folder, _, name = each.text.rpartition("/")
+                run.state, each = (
+                    {**state, CWD: join(state.get(CWD), folder or "/")},
+                    each.saying("./" + name),
+                )
+            run.run_command(_replaced(words, "{}", each))
+    listing = not find.commands and find.seen.isdisjoint(_NOT_LISTING)
+    run.walker.printed = (
+        Stream("".join(word.text + "\n" for word in found), "listing")
+        if listing
+        else UNKNOWN_STREAM
+    )
+
+
+def _replaced(words: list[Word], mark: str, fed: Word) -> list[Word]:
+    return [
+        Word(
+            word.text.replace(mark, fed.text),
+            word.literal.replace(mark, fed.text),
+            word.span,
+            word.loose,
+        )
+        if mark in word.text
+        else word
+        for word in words
+    ]
+
+
+def _fed(run: "Run") -> list[Word]:
+    """What arrives on standard input is unknown, unless it is a listing of files."""
+    stdin = run.stdin
+    if stdin and stdin.kind == "listing" and "-a" not in run.line.flags:
+        return [run.program.saying(path) for path in stdin.text.splitlines()]
+    return [Word(HOLE, HOLE, run.program.span, loose=True)]
+
+
+def _xargs(run: "Run") -> None:
+    run.apply_options()
+    line, fed = run.line, _fed(run)
+    words = line.operands or [run.program.saying("echo")]
+    marks = [word.text for flag in ("-I", "-J", "-i") for word in line.flags.get(flag, ())]
+    run.stdin = None
+    if "-i" in line.flags and not marks:
+        marks = [word.text[2:] or "{}" for word in line.words if word.text.startswith("-i")][
+            :1
+        ] or ["{}"]
+    if not marks or not marks[0]:
+        run.run_command(words + fed)
+    for each in fed if marks and marks[0] else ():
+        run.run_command(_replaced(words, marks[0], each))
+    run.walker.printed = UNKNOWN_STREAM
+
+
+def _parallel(run: "Run") -> None:
+    run.apply_options()
+    words = list(takewhile(lambda word: not word.text.startswith(":::"), run.line.operands))
+    separator, *given = run.line.operands[len(words) :] or [None]
+    fed = (
+        [word for word in given if word and word.text != ":::"]
+        if separator and separator.text == ":::"
+        else _fed(run)
+    )
+    template = " ".join(word.literal for word in words)
+    for each in fed:
+        quoted = "'" + each.text.replace("'", "'\\''") + "'" if template else each.text
+        code, count = _PARALLEL_INPUT.subn(quoted.replace("\\", "\\\\"), template)
+        run.effects.shell(run.program.saying(code if count else f"{template} {quoted}"))
+    run.ran_another = True
+    run.walker.printed = UNKNOWN_STREAM
+
+
+READERS: dict[str, Callable[["Run"], None]] = {
+    "find": _find,
+    "xargs": _xargs,
+    "parallel": _parallel,
+    "test": _test,
+}

@@ -1,0 +1,58 @@
+"""Parsing with tree-sitter-bash, which gives the statements. words.py reads what is in them."""
+
+import re
+import threading
+import time
+from typing import Any
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from guardrails.limits import MAX_PARSE_SECONDS, PastLimit
+
+_LANGUAGE = Language(tree_sitter_bash.language())
+_WATCHED_FROM = 2000  # Characters. Recovering from errors takes quadratic time on longer text.
+_CHUNK = 4096
+_per_thread = threading.local()
+
+# What the grammar reads differently from bash, and can be hidden from it without changing the
+# statements. The first two alternatives only step over what must be left as it is.
+_MISREAD = re.compile(
+    r"""(<<-?[ \t]*\\|\\[^\w ]|\$\$)
+    | \\[\w ]                      # At the start of a line, joined to the command before.
+    | [^\t\n -~]                   # One byte for each character keeps the offsets alike.
+    | \$(?=[\s|;&)/.,:\\]|\Z)      # A dollar sign that expands nothing.
+    | (?<![^\s;&|(])\{(?=[\w/.-]*,) # Braces that start a command's first word.
+    | (?<=<)>                      # A file opened to read and write.
+    """,
+    re.X | re.A,
+)
+
+
+def _hide(found: re.Match[str]) -> str:
+    if found[1]:
+        return re.sub(r"[^\t\n -~]", "_", found[1])
+    return " " if found[0] == ">" else "_" * len(found[0])
+
+
+def parse(text: str) -> Node | None:
+    """The root, whose byte offsets are character offsets in `text`; None if it does not parse."""
+    source = _MISREAD.sub(_hide, text).encode("ascii")
+    if len(source) > _WATCHED_FROM:
+        return _parse_watched(source)
+    if not hasattr(_per_thread, "parser"):
+        _per_thread.parser = Parser(_LANGUAGE)
+    root: Node = _per_thread.parser.parse(source).root_node
+    return None if root.has_error else root
+
+
+def _parse_watched(source: bytes) -> Node | None:
+    deadline = time.thread_time() + MAX_PARSE_SECONDS
+
+    def read(offset: int, _point: Any) -> bytes:
+        return source[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+
+    root = Parser(_LANGUAGE).parse(read).root_node
+    if time.thread_time() >= deadline:
+        raise PastLimit("a command is too intricate to parse in time")
+    return None if root.has_error else root

@@ -1,0 +1,404 @@
+"""Follows a script statement by statement, through every branch, gathering its targets."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from guardrails.limits import MAX_NESTING, MAX_STEPS, MAX_TARGETS, PastLimit
+from guardrails.targets.model import HOLE, READ, STAR, Span, Target, unread
+from guardrails.targets.programs import Programs
+from guardrails.targets.programs.line import Word
+from guardrails.targets.shell import builtins, control
+from guardrails.targets.shell.commands import run_program
+from guardrails.targets.shell.effects import Effects
+from guardrails.targets.shell.redirects import REDIRECTS, redirect
+from guardrails.targets.shell.runners import tested_files
+from guardrails.targets.shell.state import (
+    ITEM,
+    LOCALS,
+    POSITIONAL,
+    SILENCE,
+    UNKNOWN_STREAM,
+    State,
+    Stream,
+    Unreadable,
+    assigned,
+    followed_by,
+    merged,
+)
+from guardrails.targets.shell.syntax import parse
+from guardrails.targets.shell.words import MISREAD, Scanner
+
+_DESCRIPTOR = re.compile(r"(?<=\s)(?:\d{1,9}|\{\w{1,64}\})\Z")
+_NOT_WORDS = REDIRECTS | {"variable_assignment", "subshell", "comment"}
+_MAX_CLOSERS_TRIED = 32
+
+
+class Source(NamedTuple):
+    text: str
+    root: Node | None
+    span: Span | None  # For code inside a word of the command: where that word is.
+
+
+class Call(NamedTuple):
+    """A statement, with what it inherits."""
+
+    node: Node
+    state: State
+    stdin: Stream | None
+    redirects: list[Node]
+
+
+class Walker:
+    def __init__(self, argument: str, programs: Programs) -> None:
+        self.argument = argument
+        self.programs = programs
+        self.targets: list[Target] = []
+        self.source = Source("", None, None)
+        self.printed = SILENCE  # By the latest statement.
+        self.substituted = UNKNOWN_STREAM  # By the latest `$(...)` or `<(...)`.
+        self.contained = False  # Inside a container, whose paths are its own.
+        self.functions: dict[str, list[tuple[Source, Node]]] = {}
+        self._called: set[str] = set()
+        self._running: set[str] = set()
+        self._placed = True
+        self._steps = 0
+        self._depth = 0
+
+    def finish(self) -> list[Target]:
+        # A shell that outlives the call can run its functions later.
+        while waiting := [name for name in self.functions if name not in self._called]:
+            for name in waiting:
+                self.call_function(name, HOLE, {}, None)
+        distinct: dict[tuple[object, ...], Target] = {}
+        for t in self.targets:
+            if not self._placed:
+                t.span = None
+            distinct.setdefault(
+                (t.kind, t.value, t.access, t.parts, t.sure, t.levels, t.port, t.url_path, t.line),
+                t,
+            )
+        return list(distinct.values())
+
+    def spend(self, steps: int, pending: int = 0) -> None:
+        self._steps += steps
+        if self._steps + pending > MAX_STEPS or len(self.targets) > MAX_TARGETS:
+            raise PastLimit(f"a command takes more than {MAX_STEPS:,} steps to follow")
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._descend()
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def _descend(self) -> None:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise PastLimit(f"a command is nested more than {MAX_NESTING} deep")
+
+    def unread(self, what: str, span: Span | None) -> None:
+        self.targets.append(unread(what, self.argument, self.source.span or span))
+
+    def run_script(
+        self,
+        text: str,
+        state: State,
+        stdin: Stream | None,
+        span: Span | None = None,
+        own: bool | None = None,
+    ) -> list[State]:
+        """`own` is given for the call's own text: whether its offsets are the argument's."""
+        outer = self.source
+        if own is None:
+            span = outer.span or span
+            self._placed = self._placed and span is not None
+            self.spend(len(text) >> 4)
+        else:
+            self._placed = own
+        if HOLE in text:
+            self.unread("shell made from an unknown value", span)
+        root = parse(text)
+        if root is None:
+            self.unread("shell that does not parse", span or (0, len(text)))
+            self.printed = UNKNOWN_STREAM
+            return [state]
+        self.source = Source(text, root, span)
+        try:
+            return self.run_all(root.children, [state], stdin)
+        finally:
+            self.source = outer
+
+    def run_all(
+        self, nodes: Sequence[Node], states: list[State], stdin: Stream | None
+    ) -> list[State]:
+        """Statements in order, among which there may be keywords and punctuation."""
+        before, printed = states, SILENCE
+        for node in nodes:
+            if node.is_named:
+                before, states = states, self.run(node, states, stdin)
+                printed = followed_by(printed, self.printed)
+            elif node.type == "&":
+                states = before
+        self.printed = printed
+        return states
+
+    def run(
+        self, node: Node, states: list[State], stdin: Stream | None, redirects: Sequence[Node] = ()
+    ) -> list[State]:
+        self._descend()
+        results: list[State] = []
+        try:
+            for state in states:
+                self.spend(1)
+                results += self._statement(Call(node, state, stdin, list(redirects)))
+        except Unreadable as error:
+            self.unread(str(error), (node.start_byte, node.end_byte))
+            self.printed, results = UNKNOWN_STREAM, states
+        finally:
+            self._depth -= 1
+        if len(states) > 1:
+            self.printed = UNKNOWN_STREAM
+        return merged(results) if len(results) > 1 else results
+
+    def _statement(self, call: Call) -> list[State]:
+        kind = call.node.type
+        if kind in _TAKING_REDIRECTS:
+            return _TAKING_REDIRECTS[kind](self, call)
+        if kind not in _STATEMENTS:
+            raise Unreadable(f"shell syntax that is not followed ({kind.replace('_', ' ')})")
+        if call.redirects:
+            stdin, words, _ = redirect(
+                call.redirects, Scanner(self, call.state), Effects(self, call.state), call.stdin
+            )
+            if words:
+                raise Unreadable(MISREAD)
+            call = call._replace(stdin=stdin)
+        self.printed = SILENCE
+        return _STATEMENTS[kind](self, call)
+
+    def _command(self, call: Call) -> list[State]:
+        node, state, stdin, outer = call
+        scanner = Scanner(self, state)
+        words: list[Word] = []
+        redirects: list[Node] = []
+        environment = state
+        start = node.start_byte
+        for child in node.children:
+            if (kind := child.type) not in _NOT_WORDS:
+                continue
+            if kind == "variable_assignment":
+                environment = builtins.assign(self, child, environment, exported=True)
+            elif kind == "subshell":  # After `time`.
+                self.run(child, [state], stdin)
+            elif kind != "comment":
+                redirects.append(child)
+            else:
+                raise Unreadable(MISREAD)
+            words += scanner.words(start, self._before_descriptor(start, child.start_byte))
+            start = child.end_byte
+        end = self._before_descriptor(start, node.end_byte) if outer else node.end_byte
+        words += scanner.words(start, end)
+        diverted = False
+        if redirects or outer:
+            stdin, more, diverted = redirect(
+                redirects + outer, scanner, Effects(self, state), stdin
+            )
+            words += more
+        states = self.run_words(words, environment, stdin) if words else [state]
+        if diverted or not words:
+            self.printed = SILENCE
+        if environment is state:
+            return states
+        # An assignment ahead of a command lasts for that command alone.
+        temporary = [name for name in environment if environment[name] != state.get(name)]
+        return [builtins.restored(each, state, temporary) for each in states]
+
+    def _before_descriptor(self, start: int, end: int) -> int:
+        """The grammar takes the `0` of `0<file` for an argument."""
+        text = self.source.text
+        found = text[end : end + 1] in ("<", ">") and _DESCRIPTOR.search(
+            text, max(start, end - 70), end
+        )
+        return found.start() if found else end
+
+    def run_words(self, words: list[Word], state: State, stdin: Stream | None) -> list[State]:
+        name = words[0].text
+        if name in self.functions and name not in self._running:
+            # The definition may lie on a branch that is not taken, so the program counts as well.
+            if self.programs.find(name)[1].known:
+                run_program(self, words, state, stdin)
+            return self.call_function(
+                name, ITEM.join(word.text for word in words[1:]), state, stdin
+            )
+        if name in self._running:
+            self.unread("a shell function that calls itself", words[0].span)
+        if name in builtins.BUILTINS:
+            return builtins.run(self, words, state, stdin)
+        run_program(self, words, state, stdin)
+        return [state]
+
+    def call_function(
+        self, name: str, arguments: str, state: State, stdin: Stream | None
+    ) -> list[State]:
+        self._called.add(name)
+        self._running.add(name)
+        outer, results = self.source, []
+        try:
+            for self.source, node in list(self.functions[name]):
+                entered = {**state, POSITIONAL: arguments, LOCALS: ""}
+                body = node.children_by_field_name("body")[0]
+                results += self.run(body, [entered], stdin, node.children_by_field_name("redirect"))
+        finally:
+            self.source = outer
+            self._running.discard(name)
+        return [
+            builtins.restored(each, state, [POSITIONAL, LOCALS, *each.get(LOCALS, "").split()])
+            for each in results
+        ]
+
+    def substitute(self, at: int, end: int, state: State) -> tuple[str, int]:
+        """Run the `$(...)`, `<(...)` or `>(...)` at `at`: what it prints, and where it ends."""
+        text, root, _ = self.source
+        stdin = UNKNOWN_STREAM if text[at] == ">" else None
+        opener = root and root.descendant_for_byte_range(at + 1, at + 2)
+        node = opener.parent if opener and opener.type in ("$(", "<(", ">(") else None
+        if node is not None and node.end_byte <= end:
+            self.run_all(node.children, [state], stdin)
+            self.substituted = self.printed
+            return self.printed.text.rstrip("\n"), node.end_byte
+        # The grammar passes over some substitutions, in here-documents for one.
+        close = at
+        for _ in range(_MAX_CLOSERS_TRIED):
+            if (close := text.find(")", close + 1, end)) < 0:
+                break
+            self.spend((close - at) >> 4)
+            if parse(f"( {text[at + 2 : close]})"):
+                return self.capture(text[at + 2 : close], state, (at, close + 1)), close + 1
+        raise Unreadable(MISREAD)
+
+    def capture(self, code: str, state: State, span: Span) -> str:
+        self.run_script(code, state, None, span)
+        self.substituted = self.printed
+        return self.printed.text.rstrip("\n")
+
+    def _redirected(self, call: Call) -> list[State]:
+        """The grammar hangs a redirection on a whole list or pipeline; it belongs to the last command."""
+        children = call.node.children
+        redirects = [child for child in children if child.type in REDIRECTS]
+        if children[0].type in REDIRECTS:
+            redirect(
+                redirects + call.redirects,
+                Scanner(self, call.state),
+                Effects(self, call.state),
+                None,
+            )
+            return [call.state]
+        states = self.run(children[0], [call.state], call.stdin, redirects + call.redirects)
+        # What follows `<<END` on its line is parsed as part of the here-document.
+        for node in redirects:
+            for child in node.children if node.type == "heredoc_redirect" else ():
+                if child.type == "pipeline" and child.children[0].type in ("|", "|&"):
+                    states = merged(states + self.run_all(child.children, states, self.printed))
+            for right in node.children_by_field_name("right"):
+                states = merged(states + self.run(right, states, call.stdin))
+                self.printed = UNKNOWN_STREAM
+        return states
+
+    def _pipeline(self, call: Call) -> list[State]:
+        *feeding, last = call.node.named_children
+        stream = call.stdin
+        for stage in feeding:
+            self.run(stage, [call.state], stream)
+            if stage.type != "comment":
+                stream = self.printed
+        states = self.run(last, [call.state], stream, call.redirects)
+        # The grammar can put the rest of an `&&` list inside the last stage.
+        return (
+            merged([call.state, *states])
+            if last.type in ("list", "redirected_statement")
+            else [call.state]
+        )
+
+    def _bare_redirect(self, call: Call) -> list[State]:
+        """As in `$(<file)`."""
+        redirect([call.node], Scanner(self, call.state), Effects(self, call.state), None)
+        self.printed = UNKNOWN_STREAM
+        return [call.state]
+
+    def _test(self, call: Call) -> list[State]:
+        node = call.node
+        double = self.source.text.startswith(("[[", "(("), node.start_byte)
+        words = Scanner(self, call.state).words(
+            node.start_byte + 1 + double, node.end_byte - 1 - double, double
+        )
+        for word in tested_files(words):
+            Effects(self, call.state).file(word, READ)
+        return [call.state]
+
+    def _group(self, call: Call) -> list[State]:
+        node = call.node
+        if node.children[0].type != "((":
+            return self.run_all(node.children, [call.state], call.stdin)
+        return [self.arithmetic(node.start_byte + 2, node.end_byte - 2, call.state)]
+
+    def arithmetic(self, start: int, end: int, state: State) -> State:
+        text = Scanner(self, state).text_of(start, end)
+        for name in re.findall(r"\b([A-Za-z_]\w*+)\s*+(?:[-+*/]?=(?!=)|\+\+|--)", text):
+            state = assigned(state, name, STAR)
+        return state
+
+    def _subshell(self, call: Call) -> list[State]:
+        self.run_all(call.node.children, [call.state], call.stdin)
+        return [call.state]
+
+    def _define(self, call: Call) -> list[State]:
+        name = call.node.children_by_field_name("name")[0]
+        definitions = self.functions.setdefault(
+            self.source.text[name.start_byte : name.end_byte], []
+        )
+        if (self.source, call.node) not in definitions:
+            definitions.append((self.source, call.node))
+        return [call.state]
+
+    def _comment(self, call: Call) -> list[State]:
+        """A `#` starts a comment only at the start of a word."""
+        before = self.source.text[max(0, call.node.start_byte - 3) : call.node.start_byte]
+        if before[-1:] not in " \t\n;&|(" or re.search(r"\S\\\n\Z", before):
+            raise Unreadable(MISREAD)
+        return [call.state]
+
+
+Handler = Callable[[Walker, Call], list[State]]
+
+_TAKING_REDIRECTS: dict[str, Handler] = {
+    "command": Walker._command,
+    "redirected_statement": Walker._redirected,
+    "pipeline": Walker._pipeline,
+    "list": control.run_list,
+    "negated_command": lambda w, call: w.run(
+        call.node.children[-1], [call.state], call.stdin, call.redirects
+    ),
+}
+_STATEMENTS: dict[str, Handler] = {
+    "comment": Walker._comment,
+    "subshell": Walker._subshell,
+    "compound_statement": Walker._group,
+    "do_group": Walker._group,
+    "variable_assignments": Walker._group,
+    "function_definition": Walker._define,
+    "test_command": Walker._test,
+    "file_redirect": Walker._bare_redirect,
+    "variable_assignment": lambda w, call: [builtins.assign(w, call.node, call.state)],
+    "declaration_command": builtins.declare,
+    "unset_command": builtins.unset,
+    "if_statement": control.run_if,
+    "case_statement": control.run_case,
+    "for_statement": control.run_for,
+    "while_statement": control.run_while,
+    "c_style_for_statement": control.run_counted,
+}

@@ -1,0 +1,63 @@
+"""Functions that reach beyond their query: to sequences, files, servers or other SQL."""
+
+from sqlglot import exp
+
+from guardrails.targets.model import READ, WRITE, Span
+from guardrails.targets.names import split_name
+from guardrails.targets.sql.findings import Findings
+
+
+def _each(names: str, meaning: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), meaning)
+
+
+_MEANINGS = (
+    _each("nextval setval", "sequence")
+    | _each(
+        "pg_read_file pg_read_binary_file pg_ls_dir pg_stat_file lo_import load_file readfile glob file url s3 "
+        "hdfs parquet_scan parquet_metadata parquet_schema sniff_csv delta_scan iceberg_scan st_read http_get fsdir",
+        "reads",
+    )
+    | _each("writefile pg_file_write pg_file_unlink http_post", "writes")
+    | _each("table_to_xml query_table", "table")
+    | _each(
+        "dblink dblink_exec dblink_connect dblink_open dblink_send_query query_to_xml query_to_xml_and_xmlschema "
+        "schema_to_xml database_to_xml crosstab ts_stat query openquery openrowset opendatasource external_query "
+        "postgres_query postgres_execute postgres_scan mysql_query mysql_execute sqlite_scan sqlite_query remote "
+        "load_extension lo_export xp_cmdshell sys_exec sys_eval pg_terminate_backend pg_cancel_backend "
+        "pg_reload_conf pg_promote identifier json_execute_serialized_sql",
+        "hides",
+    )
+)
+_BY_CLASS = {
+    exp.ReadCSV: "read_csv",
+    exp.ReadParquet: "read_parquet",
+    exp.DynamicIdentifier: "identifier",
+}
+
+
+def read_function(call: exp.Expr, findings: Findings, span: Span) -> None:
+    name = call.name.lower() if type(call) is exp.Anonymous else _BY_CLASS.get(type(call), "")
+    meaning = "reads" if name.startswith("read_") else _MEANINGS.get(name)
+    if not meaning:
+        return
+    texts = _texts(call.this if type(call) is exp.ReadCSV else next(iter(call.expressions), None))
+    if meaning == "hides" or texts is None:
+        findings.unread(f"{name}(), whose effect is not shown", span)
+        return
+    for text in texts:
+        if meaning == "sequence":
+            findings.table(split_name(text) or ("?",), WRITE, span)
+        elif meaning == "table":
+            findings.whole_table(split_name(text) or ("?",), READ, span)
+        else:
+            findings.file(text, READ if meaning == "reads" else WRITE, span)
+
+
+def _texts(argument: exp.Expr | None) -> list[str] | None:
+    """The strings that an argument is, or None if it is computed."""
+    while isinstance(argument, exp.Cast):
+        argument = argument.this
+    items = argument.expressions if isinstance(argument, exp.Array) else [argument]
+    known = all(isinstance(item, exp.Literal) and item.is_string for item in items)
+    return [item.name for item in items if item] if known else None
