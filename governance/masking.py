@@ -1,40 +1,186 @@
 """Hiding recognisable secrets.
 
-A reviewer must still see all that will run, so only a literal value is hidden: a match stops at
-the first character that a shell or SQL could read as syntax, and never swallows a path.
+A reviewer must still see all that will run, and an agent writes the text. So only a literal value
+is hidden: a match stops at the first character that a shell or SQL could read as syntax, and where
+a value could be a command, a path, a host or a column, only its random-looking pieces go.
 """
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Set
+from functools import cached_property, lru_cache
 from typing import Any
 
 MARK = "‹hidden›"  # noqa: RUF001 - no shell, SQL or URL gives these quotes a meaning
 
+Span = tuple[int, int]
+
 _NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
-_LITERAL = r"(?![/.~-])[^\s'\"`$;|&<>(){}\[\]\\*?,]+"
-_SECRET_KEY = re.compile(rf"(?:{_NAME}|authorization|cookie)$", re.IGNORECASE)
+_CHARACTER = r"[\w!#%+./:=@^~-]"
+_VENDORS = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxp-"),
+    *("sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "skey_", "AIza"),
+)
+# Most text holds none of these, and finding that out is many times faster than the pattern.
+_HINTS = (
+    *("pass", "secret", "token", "key", "://", "bearer", "authorization", "identified", "curl"),
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "sk-", "k_live_"),
+    *("k_test_", "whsec_", "aiza", "akia", "asia", "eyj"),
+)
 _SECRET = re.compile(
     "|".join(
         [
-            r"://[^\s/:@'\"]{0,200}:([^\s/@'\"`$;|&<>()\\#?]{1,500})@",
-            rf"(?i:{_NAME}[\"']?(?:=|: ?| = )[\"']?|--{_NAME} [\"']?)({_LITERAL})",
-            r"(?i:\b(?:bearer|authorization: ?(?:basic|token))) (\w[\w.~+/=-]{7,})",
-            r"(?i:\b(?:identified by|password)) '([^\s'\"`$;|&<>()\\]+)'",
-            r"\b((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_(?:live|test)_|whsec_|skey_"
-            r"|AIza)[\w-]{16,}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]{8,})",
+            r"://[^\s/:@'\"]{0,200}+:(?=[^\s/'\"#?\\]{1,500}@)"
+            r"(?P<login>[\w!%+.:=@^~-]{1,500}(?=@)|[\w!%+.:=^~-]++)",
+            r"(?<!\S)(?:-u|--user)[ =][\"']?[\w.@-]{1,100}+:(?!\d+\b)(?P<user>[\w!%+=^~-]++)",
+            r"PRIVATE KEY-----(?P<block>(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{16,}+)++)",
+            rf"(?i:{_NAME}[\"']?[=:][\"']?)(?P<joined>{_CHARACTER}++)",
+            rf"(?i:{_NAME}[\"']?(?:: | = )[\"']?|--{_NAME} [\"']?|\b(?:identified by|password) '"
+            rf"|\b(?:bearer|authorization: ?(?:basic|token)) (?=\S{{8}}))(?P<apart>{_CHARACTER}++)",
+            rf"(?<![\w-])(?P<vendor>(?:{'|'.join(_VENDORS)})[\w-]{{16,}}+|A[KS]IA[A-Z0-9]{{16}}\b"
+            r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}+)",
         ]
-    ),
-    re.ASCII,
+    )
 )
-_SUBSTITUTION = re.compile(r"\$[({]|`")
-_NOT_SYNTAX = re.compile(r"[^\n;|&<>]+")
+_SECRET_KEY = re.compile(rf"(?:{_NAME}|authorization|cookie)\Z", re.IGNORECASE)
+_LITERALS = re.compile(rf"{_CHARACTER}++(?: {_CHARACTER}++)*+")
+_PIECES = re.compile(r"[^\s/@:\\]+")
+_WORDS = re.compile(r"[^\s/@:=.,]+")
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{12}")
+_GOES_ON_AS_A_NAME = re.compile(r"\.\w")
+
+_HOST = r"\.[a-z]{2,24}+\.?(?![\w.+=-])|\d\.\d{1,3}\.\d{1,3}\.\d|::"
+_IS_HOST = re.compile(_HOST, re.IGNORECASE)
+_NAMES_A_THING = re.compile(rf"/|(?<!\S)[-.~]|{_HOST}", re.IGNORECASE)
+_LOOKS_LIKE_CODE = re.compile(r"\$[({]|`|[;|&<>] | [;|&<>]|\n.")
+
+_RUNNER = re.compile(
+    r"\b(?:sudo|doas|su|env|exec|xargs|nohup|nice|time|timeout|watch|find|flock|chroot|command"
+    r"|strace|ssh|scp|sftp|rsync|rm|mv|cp)\s"
+)
+_SQL = re.compile(r"\b(?:select|update|delete|where|having)\s", re.IGNORECASE)
+_EXPANDED = re.compile(rf"\$\{{?\w{{0,100}}{_NAME}|\$\{{!|\balias\s", re.IGNORECASE)
+_PRINTED = re.compile(r"\b(?:echo|printf|eval|(?:ba|da|z)?sh -c)\s[^;&|\n]*+|<<<[^;&|\n]*+")
+_RUNS_TEXT = re.compile(
+    r"\beval\s|\| *+(?:sudo )?[\w/]{0,20}?\b(?:(?:ba|da|z)?sh|python3?|perl|node|xargs)\b"
+    r"|(?:\A|[;&|\n]|sh -c) *+\"?(?:\$\(|`)"
+)
+# The engine's own messages quote a command in backticks, after this word.
+_SUBSTITUTES = re.compile(r"(?:\$\(|(?<!Running )`) *+(?:echo|printf)\s")
 
 
-def secret_spans(text: str, key: str = "") -> Iterator[tuple[int, int]]:
-    """Where the secrets are in `text`, which is the value of an argument named `key`."""
-    if _SECRET_KEY.search(key) and not _SUBSTITUTION.search(text):
-        return (match.span() for match in _NOT_SYNTAX.finditer(text))
-    return (match.span(match.lastindex or 0) for match in _SECRET.finditer(text))
+class _Surroundings:
+    """What the rest of a text could do with a value in it. Each is worked out at most once."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def has_runner(self) -> bool:
+        return bool(_RUNNER.search(self.text))
+
+    @cached_property
+    def is_sql(self) -> bool:
+        return bool(_SQL.search(self.text))
+
+    @cached_property
+    def reuses_values(self) -> bool:
+        return bool(_EXPANDED.search(self.text) or _SUBSTITUTES.search(self.text))
+
+    @cached_property
+    def code(self) -> list[Span]:
+        """Where literal text is printed for something to run. Any of it may be encoded code."""
+        if not _RUNS_TEXT.search(self.text):
+            return []
+        printed = [match.span() for match in _PRINTED.finditer(self.text)]
+        if any(_EXPANDED.search(self.text, *span) for span in printed):
+            return [(0, len(self.text))]
+        return printed
+
+    def is_code(self, position: int) -> bool:
+        after = bisect_right(self.code, position, key=lambda span: span[0])
+        return bool(after) and position < self.code[after - 1][1]
+
+    def could_use(self, form: str, start: int, value: str) -> bool:
+        """Whether `value` could be read here as a command, an operand or a column."""
+        quoted = self.text[start - 1] in "'\""
+        return (
+            self.reuses_values
+            or (not quoted and form != "user" and self.is_sql and value.isidentifier())
+            or ((form == "apart" or "@" in value) and self.has_runner)
+            or (form == "apart" and not quoted and len(value) < 6)
+        )
+
+
+def _is_random(piece: str) -> bool:
+    capitals = sum(map(str.isupper, piece))
+    mixed = 1 < capitals < sum(map(str.isalpha, piece))
+    if any(map(str.isdigit, piece)):
+        random = len(piece) >= 20 or (len(piece) >= 7 and capitals > 1)
+    else:
+        random = len(piece) >= 12 and mixed and capitals > 3
+    return random and piece[0] not in "-.~" and not _IS_HOST.search(piece)
+
+
+def _random_pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    return (piece.span() for piece in _PIECES.finditer(text, start, end) if _is_random(piece[0]))
+
+
+def _in_text(text: str) -> Iterator[Span]:
+    lowered = text.lower()
+    for hint in _HINTS:
+        if hint in lowered:
+            break
+    else:
+        return
+    around = _Surroundings(text)
+    for match in _SECRET.finditer(text):
+        form = match.lastgroup or ""
+        value, (start, end) = match[form], match.span(form)
+        if around.is_code(start):
+            continue
+        if form == "login":
+            yield start, end
+        elif form == "vendor":
+            if _UNBROKEN.search(value) and not _GOES_ON_AS_A_NAME.match(text, end):
+                yield start, end
+        elif (
+            form == "block" or _NAMES_A_THING.search(value) or around.could_use(form, start, value)
+        ):
+            yield from _random_pieces(text, start, end)
+        else:
+            yield start, end
+
+
+def _in_secret_argument(text: str) -> Iterator[Span]:
+    if _LOOKS_LIKE_CODE.search(text):
+        return _in_text(text)
+    if _NAMES_A_THING.search(text):
+        if "://" in text:
+            return _in_text(text)
+        runs = _LITERALS.finditer(text)
+        return (span for run in runs for span in _random_pieces(text, *run.span()))
+    return (run.span() for run in _LITERALS.finditer(text))
+
+
+@lru_cache(maxsize=1024)
+def _names_a_secret(ending: str) -> bool:
+    return bool(_SECRET_KEY.search(ending))
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORDS.findall(text.lower()))
+
+
+def secret_spans(text: str, key: str = "", keep: Set[str] = frozenset()) -> Iterator[Span]:
+    """Where the secrets are in `text`, which is the value of an argument named `key`.
+
+    A value stays in view if it holds one of the words in `keep`, as `words_in` gives them.
+    """
+    spans = _in_secret_argument(text) if key and _names_a_secret(key[-16:]) else _in_text(text)
+    if not keep:
+        return spans
+    return ((start, end) for start, end in spans if keep.isdisjoint(words_in(text[start:end])))
 
 
 def mask(value: Any, key: str = "") -> Any:
@@ -44,7 +190,7 @@ def mask(value: Any, key: str = "") -> Any:
         for start, end in secret_spans(value, key):
             pieces += [value[position:start], MARK]
             position = end
-        return "".join(pieces) + value[position:]
+        return "".join(pieces) + value[position:] if pieces else value
     if isinstance(value, dict):
         return {name: mask(item, name) for name, item in value.items()}
     if isinstance(value, list | tuple):
