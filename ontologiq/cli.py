@@ -1,6 +1,7 @@
 """The `secondkey ontology` commands."""
 
 import argparse
+import io
 import json
 import sys
 import time
@@ -37,6 +38,8 @@ _MOVED = {
 
 
 def main(argv: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     if argv and argv[0] in _MOVED:
         print(f"There is no `ontology {argv[0]}`: {_MOVED[argv[0]]}.", file=sys.stderr)
         return 2
@@ -226,4 +229,4 @@ def _export(ontology: Ontology, options: Options) -> None:
         artifacts.write(options.output, text)
         print(f"Wrote {options.output}")
     else:
-        print(text)
+        sys.stdout.buffer.write(text.encode())  # These formats are UTF-8, whatever the terminal is.

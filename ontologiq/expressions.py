@@ -22,6 +22,7 @@ UNITS = {"s": "SECOND", "m": "MINUTE", "h": "HOUR", "d": "DAY", "w": "WEEK"}
 _PIECES = re.compile(
     r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?(?:\*/|$)|(?<![\w.])([0-9]+)([smhdw])\b""", re.S
 )
+_ALIAS = re.compile(r"\bas\s+\w+$", re.I)  # Pasted from a SELECT list, and of no meaning here.
 _NOT_VALUES = (exp.Query, exp.Block, exp.Star, exp.Tuple, exp.Alias)
 _VARIABLES = (exp.Placeholder, exp.Parameter, exp.SessionParameter)
 _WRITES = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock)
@@ -54,7 +55,7 @@ def parse(text: str) -> Expression:
         raise InvalidExpression("holds a NUL character")
     try:
         _check_brackets(text)
-        tree = sqlglot.parse_one(_spell_durations(text), into=exp.Condition)
+        tree = sqlglot.parse_one(_spell_durations(_ALIAS.sub("", text)), into=exp.Condition)
     except RecursionError:
         raise InvalidExpression("is nested too deeply") from None
     except SqlglotError as error:

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any
 from uuid import UUID
+
+import msgspec
 
 from secondkey_common import jsontext
 
@@ -38,10 +40,10 @@ _FORMS: dict[str, tuple[re.Pattern[str], Callable[[str], Any]]] = {
     "uuid": (re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I), UUID),
 }
 _FORMS["float"] = _FORMS["decimal"]
-TRUE_WORDS = ("true", "t", "yes", "y", "1")
-_TRUTH = {
+TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
+TRUTH = {
     **dict.fromkeys(TRUE_WORDS, True),
-    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0"), False),
 }
 
 
@@ -93,6 +95,8 @@ def as_key(value: Any) -> str:
         return value.astimezone(UTC).isoformat().removesuffix("+00:00") + "Z"
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        return msgspec.to_builtins(value)  # ISO 8601, such as P3D.
     if isinstance(value, bytes):
         return value.hex()
     return str(value)
@@ -160,7 +164,7 @@ def _boolean(value: Any) -> Any:
         return any(value)
     if isinstance(value, int | float | Decimal):
         return value != 0
-    return _TRUTH.get(str(value).lower(), _natural(value))
+    return TRUTH.get(str(value).lower(), _natural(value))
 
 
 def _date(value: Any) -> Any:

@@ -9,13 +9,17 @@ from secondkey_common.problems import Problem
 
 
 def link(
-    obj: BusinessObject, objects: Mapping[str, BusinessObject], problems: list[Problem]
+    obj: BusinessObject,
+    objects: Mapping[str, BusinessObject],
+    problems: list[Problem],
+    complete: bool,
 ) -> BusinessObject:
+    """Unless `objects` is `complete`, a target may be in a file that could not be read."""
     relations = {}
     for name, relation in obj.relations.items():
         if relation.target in objects:
             relations[name] = _join(obj, relation, objects[relation.target], problems)
-        elif relation.target:
+        elif relation.target and complete:
             cause = f'the target "{relation.target}" is not an object'
             problems.append(relation.spot.problem(cause, choose(relation.target, list(objects))))
     return replace(obj, relations=relations)

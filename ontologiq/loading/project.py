@@ -108,7 +108,8 @@ def _objects(
     sources: Mapping[str, str], adapter: str, problems: list[Problem]
 ) -> dict[str, BusinessObject]:
     drafts: dict[str, Draft] = {}
-    for file in sorted(sources.keys() - {PROJECT_FILE}):
+    files = sorted(sources.keys() - {PROJECT_FILE})
+    for file in files:
         if section := Section.of_file(file, sources[file], problems):
             draft = read_object(section, adapter)
             name = draft.object.name
@@ -118,6 +119,7 @@ def _objects(
             elif name:
                 drafts[name] = draft
     unlinked = {name: draft.object for name, draft in drafts.items()}
+    complete = len(drafts) == len(files)
     links.check_tool_names(unlinked, problems)
     for draft in drafts.values():
         obj = draft.object
@@ -125,6 +127,6 @@ def _objects(
             name: replace(action, definition=define(obj, action, draft.reads))
             for name, action in obj.actions.items()
         }
-        draft.object = replace(links.link(obj, unlinked, problems), actions=actions)
+        draft.object = replace(links.link(obj, unlinked, problems, complete), actions=actions)
     secrecy.spread(list(drafts.values()), problems)
     return {name: draft.object for name, draft in drafts.items()}

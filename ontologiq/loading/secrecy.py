@@ -1,7 +1,6 @@
 """Makes `sensitive` and `read` follow the data: into derived properties, and across objects."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from ontologiq.loading.lineage import EVERYTHING, Reads
@@ -14,18 +13,20 @@ class _Marks:
     """The restricted properties, by the source columns that they stand for."""
 
     def __init__(self) -> None:
-        self.tables: dict[str, list[tuple[list[str], str, Property]]] = defaultdict(list)
+        self.marks: dict[tuple[str, str], dict[Hashable, tuple[list[str], Property]]] = {}
 
     def add(self, table: str, column: str, prop: Property) -> None:
         parts = table.lower().split(".")[::-1]
-        self.tables[parts[0]].append((parts, column.lower(), prop))
+        # One of each sort is enough, however many objects share the table.
+        sort = (table.lower(), prop.sensitive, prop.guards)
+        for name in (column.lower(), EVERYTHING):
+            self.marks.setdefault((parts[0], name), {}).setdefault(sort, (parts, prop))
 
     def find(self, table: str, column: str) -> Iterator[Property]:
         parts = table.lower().split(".")[::-1]
-        for other, name, prop in self.tables.get(parts[0], ()):
+        for other, prop in self.marks.get((parts[0], column.lower()), {}).values():
             # `claims` may well be `main.claims`, but `old.claims` is not.
-            same_table = all(a == b for a, b in zip(parts, other, strict=False))
-            if same_table and column.lower() in (name, EVERYTHING):
+            if all(a == b for a, b in zip(parts, other, strict=False)):
                 yield prop
 
 

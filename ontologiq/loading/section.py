@@ -11,6 +11,7 @@ from ontologiq.effects import VARIABLE
 from ontologiq.expressions import Expression, InvalidExpression
 from ontologiq.format import DURATION, NAME, Schema
 from ontologiq.model import Spot
+from ontologiq.values import TRUTH
 from secondkey_common import yamlfile
 from secondkey_common.problems import InvalidFile, Problem, nearest
 
@@ -126,10 +127,9 @@ class Section:
         if key not in self:
             return default
         text = (as_text(self.values[key]) or "").lower()
-        if text not in ("true", "false"):
+        if text not in TRUTH:
             self.error(key, f'"{key}" must be true or false', "write true or false.")
-            return default
-        return text == "true"
+        return TRUTH.get(text, default)
 
     def choice(self, key: str, options: Sequence[str], default: str = "") -> str:
         text = self.word(key)

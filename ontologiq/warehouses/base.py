@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import Dialect, ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
 from ontologiq.effects import fill_variables
@@ -139,6 +139,9 @@ class Warehouse(ABC):
                 # Otherwise it is an error, infinity or NULL, depending on the database.
                 divisor = exp.Nullif(this=part.expression, expression=exp.Literal.number(0))
                 part.set("expression", divisor)
+            elif isinstance(part, exp.Bracket):
+                # An index means what it does in this database; sqlglot would shift it by one.
+                part.set("offset", Dialect.get_or_raise(self.dialect).INDEX_OFFSET)
             return mark(rewrite(part), kind)
 
         return bottom_up(node, change)

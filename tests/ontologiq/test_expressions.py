@@ -71,6 +71,7 @@ VALUES = {
     "durations": ("timestamp", "began + 1w - 2d + 3h + 4m + 5s", "2021-05-23T22:24:05"),
     "a month ends where it must": ("date", "born + interval '1' month", "2020-02-29"),
     "days between dates": ("integer", "died - born", 30),
+    "an alias pasted from a query": ("integer", "a * 2 AS twice", 20),
     "a cast": ("decimal", "cast(a / 3 as decimal(9, 2))", "3.33"),
     "a simple case minds case": ("integer", "case word when 'SÜD; 100%' then 1 else 2 end", 2),
     "deep nesting": ("integer", "abs(" * 25 + "a" + ")" * 25, 10),
@@ -105,6 +106,22 @@ def test_a_table_called_actor_in_a_property_is_not_the_actor(things):
     most = "most integer = 0 + (select max(actor.a) from parts actor where 7 in (actor.a))"
     with variant(things, thing(most, actions=[action(requires="most == 7")])) as ontology:
         assert call(ontology, "propose_thing_act", id=1).record == {"id": 1, "most": 7}
+
+
+@pytest.mark.parametrize("adapter", ["duckdb", "postgres"])
+def test_lists_uuids_and_zones(tmp_path, adapter):
+    key = "0a0b0c0d-0000-4000-8000-000000000001"
+    sql = f"""CREATE SCHEMA mart; CREATE TABLE mart."Things" AS SELECT UUID '{key}' AS "ID",
+        ARRAY[7, 8] AS items, TIMESTAMPTZ '2021-01-01 10:00+02' AS began,
+        INTERVAL '3 days' AS span"""
+    fields = ("items json", "first integer = items[1]", "began timestamp", "span string")
+    with serving(
+        tmp_path, adapter, sql, thing(*fields, table="mart.Things", identity=["ID"])
+    ) as found:
+        assert call(found, "get_thing", ID=key.upper())["rows"] == [
+            {"ID": key, "items": [7, 8], "first": 7, "began": "2021-01-01T08:00:00Z", "span": "P3D"}
+        ]
+        assert refusal(found, "get_thing", ID="1").code == "invalid_arguments"
 
 
 def test_a_self_reference_is_the_source_column(things):

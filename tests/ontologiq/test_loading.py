@@ -47,7 +47,7 @@ ERRORS = {
     "an unknown type": (thing("a int"), "not a valid type"),
     "column and sql": (thing(prop("a integer", sql="1")), "exactly one"),
     "a property twice": (thing("a integer", "a string"), "declared twice"),
-    "sensitive: yes": (thing(prop("a string", sensitive="yes")), "true or false"),
+    "sensitive: maybe": (thing(prop("a string", sensitive="maybe")), "true or false"),
     "sensitive left blank": (thing(prop("a string", sensitive=None)), "has no value"),
     "a circle": (thing("a integer = b", "b integer = a"), "in a circle"),
     "a statement": (thing("a integer = select 1"), "expression"),
@@ -131,14 +131,26 @@ def test_every_problem_is_reported_in_one_pass_with_its_place_and_a_fix():
       owner: {type: belongs_to, target: nobody}
     """
     with pytest.raises(InvalidFile) as caught:
-        load(first, "object: [", format=3)
+        load(first, "object: other", format=3)
     found = [(problem.file, problem.line, bool(problem.fix)) for problem in caught.value.problems]
     assert found == [
         ("objects/0.yml", 5, True),
         ("objects/0.yml", 7, True),
-        ("objects/1.yml", 2, True),
+        ("objects/1.yml", 1, True),
+        ("objects/1.yml", 1, True),
         ("ontologiq.yml", 1, True),
     ]
+
+
+def test_a_file_that_cannot_be_read_is_not_also_reported_as_a_missing_target():
+    assert problems(relating(target="other"), "object: [").count("objects/") == 1
+
+
+@pytest.mark.parametrize("written", ["yes", "On", 1, "true"])
+def test_sensitive_in_any_usual_spelling(written):
+    assert (
+        load(thing(prop("a string", sensitive=written))).objects["thing"].properties["a"].sensitive
+    )
 
 
 def test_two_actions_cannot_be_one_tool():
