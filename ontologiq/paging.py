@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from ontologiq import cursors
 from ontologiq.access import View
-from ontologiq.arguments import Filter, Sort
+from ontologiq.arguments import MAX_LIMIT, Filter, Sort
 from ontologiq.calls import Page
 from ontologiq.cursors import Position
 from ontologiq.errors import invalid
@@ -101,8 +101,9 @@ class Listing:
             return self._fetch(start, limit)
         page = hash((self.page.filters, self.page.cursor, limit))
         end = source.page_ends.get(page)
-        rows = self._fetch(start, limit, end=end)
-        if end is not None and len(rows) < limit:
+        # With more than any page as its limit, DuckDB reads these few rows once and not twice.
+        rows = [] if end is None else self._fetch(start, 2 * MAX_LIMIT, end=end)[:limit]
+        if len(rows) < limit:
             source.page_ends.pop(page, None)
             rows = self._fetch(start, limit)
         if len(rows) == limit and source.types[key_name(self.order[0].field)].kind in _RANGED:

@@ -294,3 +294,9 @@ def test_the_editor_schema_accepts_real_projects_and_refuses_a_slip():
             jsonschema.validate(yaml.safe_load(text), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(thing(prop("a string", sensitve=True)), format.document(format.OBJECT))
+
+
+def test_the_example_in_the_format_reference_loads():
+    page = (CLAIMS.parents[1] / "docs" / "ontology.md").read_text(encoding="utf-8")
+    example = page.split("```yaml\n")[1].partition("```")[0]
+    assert load(example).objects["claim"].actions["pay"].queue == "payments"
