@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
@@ -137,7 +138,9 @@ class Handler:
         """Find the module without running it or its packages."""
         top, *rest = self.module.partition(":")[0].split(".")
         importlib.invalidate_caches()
-        spec = PathFinder.find_spec(top, [str(folder)]) or find_spec(top)
+        spec = PathFinder.find_spec(top, [str(folder)])
+        with suppress(ValueError):  # Raised for a module that has no spec, such as __main__.
+            spec = spec or find_spec(top)
         for part in rest:
             inside = spec.submodule_search_locations if spec else None
             spec = PathFinder.find_spec(part, list(inside)) if inside else None

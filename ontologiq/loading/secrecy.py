@@ -35,6 +35,7 @@ def spread(drafts: list[Draft], problems: list[Problem]) -> None:
     for draft in drafts:
         _mark(draft, marks, problems)
     for draft in drafts:
+        _check_identity(draft.object, marks, problems)
         properties = dict(draft.object.properties)
         for name, reads in draft.reads.items():
             if name in properties and name not in draft.object.identity:
@@ -57,6 +58,15 @@ def _mark(draft: Draft, marks: _Marks, problems: list[Problem]) -> None:
             # A secret made from a column that has its own property says nothing of that column.
             if prop.column or column.lower() not in plain:
                 marks.add(obj.table, column, prop)
+
+
+def _check_identity(obj: BusinessObject, marks: _Marks, problems: list[Problem]) -> None:
+    for column in obj.identity:
+        for origin in marks.find(obj.table, column):
+            if origin.spot.file != obj.spot.file:
+                cause = f'every reader gets the key "{column}", which {origin.spot.file} withholds'
+                fix = "identify this object by another column, unless that is meant."
+                problems.append(obj.spot.problem(cause, fix, warning=True))
 
 
 def _marked(obj: BusinessObject, prop: Property, reads: Reads, marks: _Marks) -> list[Property]:

@@ -73,6 +73,11 @@ def test_sensitivity_follows_the_data_into_other_objects():
     assert [p.sensitive for p in project.objects["other"].properties.values()] == [True, False]
 
 
+def test_a_key_that_another_object_withholds_is_warned_of():
+    project = load(thing(SECRET), thing(name="twin", identity=["secret"]))
+    assert 'every reader gets the key "secret"' in str(project.warnings)
+
+
 def test_the_author_can_clear_it():
     tail = prop("tail string = right(secret, 4)", sensitive=False)
     properties = load(thing(SECRET, tail, "loud string = upper(tail)")).objects["thing"].properties
