@@ -17,6 +17,7 @@ Span = tuple[int, int]
 
 _NAME = r"(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key)"
 _CHARACTER = r"[\w!#%+./:=@^~-]"
+_QUOTE = r"(?:\\?[\"'])?"
 _VENDORS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxp-"),
     *("sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "skey_", "AIza"),
@@ -34,8 +35,9 @@ _SECRET = re.compile(
             r"(?P<login>[\w!%+.:=@^~-]{1,500}(?=@)|[\w!%+.:=^~-]++)",
             r"(?<!\S)(?:-u|--user)[ =][\"']?[\w.@-]{1,100}+:(?!\d+\b)(?P<user>[\w!%+=^~-]++)",
             r"PRIVATE KEY-----(?P<block>(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{16,}+)++)",
-            rf"(?i:{_NAME}[\"']?[=:][\"']?)(?P<joined>{_CHARACTER}++)",
-            rf"(?i:{_NAME}[\"']?(?:: | = )[\"']?|--{_NAME} [\"']?|\b(?:identified by|password) '"
+            rf"(?i:{_NAME}{_QUOTE}[=:]{_QUOTE})(?P<joined>{_CHARACTER}++)",
+            rf"(?i:{_NAME}{_QUOTE}(?:: | = ){_QUOTE}|--{_NAME} {_QUOTE}"
+            r"|\b(?:identified by|password) '"
             rf"|\b(?:bearer|authorization: ?(?:basic|token)) (?=\S{{8}}))(?P<apart>{_CHARACTER}++)",
             rf"(?<![\w-])(?P<vendor>(?:{'|'.join(_VENDORS)})[\w-]{{16,}}+|A[KS]IA[A-Z0-9]{{16}}\b"
             r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}+)",
@@ -43,6 +45,7 @@ _SECRET = re.compile(
     )
 )
 _SECRET_KEY = re.compile(rf"(?:{_NAME}|authorization|cookie)\Z", re.IGNORECASE)
+_SWITCHES = frozenset({"true", "false", "yes", "no", "on", "off", "null", "none", "all"})
 _LITERALS = re.compile(rf"{_CHARACTER}++(?: {_CHARACTER}++)*+")
 _PIECES = re.compile(r"[^\s/@:\\]+")
 _WORDS = re.compile(r"[^\s/@:=.,]+")
@@ -137,7 +140,7 @@ def _in_text(text: str) -> Iterator[Span]:
     for match in _SECRET.finditer(text):
         form = match.lastgroup or ""
         value, (start, end) = match[form], match.span(form)
-        if around.is_code(start):
+        if value.lower() in _SWITCHES or around.is_code(start):
             continue
         if form == "login":
             yield start, end
@@ -153,14 +156,12 @@ def _in_text(text: str) -> Iterator[Span]:
 
 
 def _in_secret_argument(text: str) -> Iterator[Span]:
-    if _LOOKS_LIKE_CODE.search(text):
+    if "://" in text or text.lower() in _SWITCHES or _RUNS_TEXT.search(text):
         return _in_text(text)
-    if _NAMES_A_THING.search(text):
-        if "://" in text:
-            return _in_text(text)
-        runs = _LITERALS.finditer(text)
-        return (span for run in runs for span in _random_pieces(text, *run.span()))
-    return (run.span() for run in _LITERALS.finditer(text))
+    runs = (run.span() for run in _LITERALS.finditer(text))
+    if _LOOKS_LIKE_CODE.search(text) or _NAMES_A_THING.search(text):
+        return (span for run in runs for span in _random_pieces(text, *run))
+    return runs
 
 
 @lru_cache(maxsize=1024)

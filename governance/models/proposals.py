@@ -91,6 +91,11 @@ class Proposal(models.Model):
         default_permissions = ("view",)
         indexes = [
             models.Index(fields=["status", "expires_at"], name="proposal_expiry"),
+            models.Index(
+                fields=["status", "-severity", "expires_at", "id"],
+                condition=models.Q(status=Status.PENDING),
+                name="proposal_inbox",
+            ),
             models.Index(fields=["agent", "status"], name="proposal_agent_status"),
             models.Index(fields=["agent", "tool", "created_at"], name="proposal_agent_tool"),
             models.Index(fields=["tool", "created_at"], name="proposal_tool"),

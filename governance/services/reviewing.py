@@ -88,6 +88,15 @@ def settle(
     return proposal
 
 
+def obstacle(proposal: Proposal, reviewer: User, *, with_totp: bool) -> str:
+    """Why this person could not approve or settle it; empty if they could."""
+    try:
+        _require_right(proposal, reviewer, with_totp=with_totp)
+    except Refusal as refusal:
+        return refusal.message
+    return ""
+
+
 def _queues_of(reviewer: User, proposal: Proposal) -> list[Queue]:
     granted = rights.granted_queues(reviewer, rights.APPROVE)
     if queues := list(granted.filter(routes__proposal=proposal)):

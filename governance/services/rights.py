@@ -4,7 +4,7 @@ Only a django-guardian grant on the queue counts: not being a superuser, and not
 permission. `user.has_perm` would honour the first, so nothing here uses it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -64,6 +64,18 @@ def stored_routes(proposal: Proposal) -> dict[str, int]:
     return dict(proposal.routes.values_list("queue__name", "approvers"))
 
 
+def standing(
+    proposal: Proposal,
+    queue: Queue,
+    asked: int,
+    holders: dict[int, set[int]],
+    consenting: Set[int] = frozenset(),
+) -> Tally:
+    """`asked` is the route's number of approvers; `holders` comes from `approvers`."""
+    eligible = frozenset(holders[queue.pk] - {proposal.agent.owner_id})
+    return Tally(queue, max(asked, queue.approvers, 1), eligible, eligible & consenting)
+
+
 def tally(proposal: Proposal, routes: dict[str, int], fingerprint: str) -> list[Tally]:
     """Counts approvals of this very call and action, by people who hold the right now."""
     queues = list(Queue.objects.filter(name__in=routes))
@@ -72,10 +84,8 @@ def tally(proposal: Proposal, routes: dict[str, int], fingerprint: str) -> list[
     approvals = list(given.values_list("reviewer_id", "with_totp"))
     tallies = []
     for queue in queues:
-        eligible = frozenset(holders[queue.pk] - {proposal.agent.owner_id})
         consenting = {user for user, with_totp in approvals if with_totp or not queue.requires_totp}
-        needed = max(routes[queue.name], queue.approvers, 1)
-        tallies.append(Tally(queue, needed, eligible, eligible & consenting))
+        tallies.append(standing(proposal, queue, routes[queue.name], holders, consenting))
     return tallies
 
 

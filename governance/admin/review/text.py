@@ -11,6 +11,7 @@ from itertools import pairwise
 from django.utils.safestring import SafeString
 
 from governance.masking import MARK, Span, secret_spans
+from secondkey_common import jsontext
 
 # Past this many in one text, odd characters are spelt out in plain text, which keeps a page of
 # megabytes of them to a size that a browser can draw.
@@ -36,19 +37,26 @@ _BLANK = re.compile(
 _TYPOGRAPHY = frozenset("\u2018\u2019\u201c\u201d\u2013\u2014\u2026")
 
 
+def as_text(value: object) -> str:
+    if isinstance(value, dict | list | bool) or value is None:
+        return jsontext.dumps(value).decode()
+    return str(value)
+
+
 def visible(
-    text: object,
+    value: object,
     key: str = "",
     *,
     marked: Iterable[Span] = (),
     keep: Set[str] = frozenset(),
     prose: bool = False,
 ) -> SafeString:
-    """`text` as HTML. `key` and `keep` are as for `secret_spans`; `marked` parts are highlighted.
+    """A JSON value as HTML. `key` and `keep` are as for `secret_spans`;
 
-    In `prose`, curly quotes and dashes are not pointed out as look-alikes.
+    `marked` parts are highlighted. In `prose`, curly quotes and dashes pass as they are.
     """
-    text = str(text)
+    # Only text can be a secret: a number or a switch decides what the call does.
+    text, key = as_text(value), key if isinstance(value, str) else ""
     marks = _merged(marked, len(text))
     edges = [edge for span in marks for edge in span]
     secrets = {
@@ -56,8 +64,7 @@ def visible(
         for start, end in secret_spans(text, key, keep)
         if not _singled_out(start, end, edges)
     }
-    inside = [e for e in edges if not any(start < e < end for start, end in secrets.items())]
-    cuts = sorted({0, len(text), *inside, *secrets, *secrets.values()})
+    cuts = sorted({0, len(text), *edges, *secrets, *secrets.values()})
     writer, html = _Writer(prose), []
     for start, end in pairwise(cuts):
         piece = _SECRET if start in secrets else writer.write(text[start:end])

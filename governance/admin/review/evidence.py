@@ -1,0 +1,129 @@
+"""The call itself, and why it was held, laid out for the proposal page."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from difflib import unified_diff
+from typing import Any
+
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from governance import masking, release
+from governance.admin.review.text import as_text, visible
+from governance.models import Kind, Proposal
+
+# Past this many values the rest share one block, which a browser draws far faster than rows.
+MOST_ROWS = 300
+EXCERPT = 200
+LONG = 1500
+
+_OWN_RULES = {
+    "Fallback": "A built-in safeguard for system files and sensitive names.",
+    "Unreadable code": "Secondkey could not work out what this code does, so read it with care.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    name: SafeString
+    value: SafeString
+    held: bool = False
+    size: str = ""  # Set for a value long enough to get a scrolling box.
+
+
+def deciding_words(active: release.Compiled, proposal: Proposal) -> set[str]:
+    """The programs, paths, hosts and tables that the engine finds, which masking must not hide."""
+    words: set[str] = set()
+    if proposal.kind not in (Kind.GUARDED, Kind.PROXIED):
+        return words
+    decision = active.decide(
+        proposal.tool, proposal.arguments, proposal.roles, proposal.cwd, proposal.dialect
+    )
+    held = {hold.get("target") for hold in proposal.held_for}
+    for target in decision.targets:
+        if target.kind == "command":
+            words |= masking.words_in(target.value.partition(" ")[0])
+        elif target.kind != "code" and (target.sure or target.value in held):
+            words |= masking.words_in(target.value)
+    return words
+
+
+def arguments(
+    values: dict[str, Any], held_for: Iterable[dict[str, Any]] = (), keep: Set[str] = frozenset()
+) -> list[Argument]:
+    spans: dict[str, list[masking.Span]] = defaultdict(list)
+    for hold in held_for:
+        if name := hold.get("argument"):
+            spans[name] += [tuple(hold["span"])] if hold.get("span") else []
+    rows, rest = [], []
+    for name, key, value in _leaves(values):
+        if len(rows) < MOST_ROWS or name in spans:
+            shown = visible(value, key, marked=spans.get(name, ()), keep=keep)
+            rows.append(Argument(visible(name), shown, name in spans, _size(as_text(value))))
+        else:
+            rest.append((visible(name), visible(value, key, keep=keep)))
+    if rest:
+        block = format_html_join("\n", "<b>{}</b> {}", rest)
+        rows.append(Argument(visible("The rest"), block, size=f"{len(rest):,} more values"))
+    return rows
+
+
+def _leaves(value: Any, path: str | None = None, key: str = "") -> Iterator[tuple[str, str, Any]]:
+    """Each plain value, with its path as the engine names it and the key that it sits under."""
+    if isinstance(value, dict) and (value or path is None):
+        for name, item in value.items():
+            yield from _leaves(item, name if path is None else f"{path}.{name}", name)
+    elif isinstance(value, list) and value:
+        for position, item in enumerate(value):
+            yield from _leaves(item, f"{path}.{position}", key)
+    else:
+        yield path or "", key, value
+
+
+def _size(text: str) -> str:
+    lines = text.count("\n") + 1
+    if len(text) < LONG and lines < 20:
+        return ""
+    return f"{len(text):,} characters" + (f" on {lines:,} lines" if lines > 1 else "")
+
+
+def holds(active: release.Compiled, proposal: Proposal, keep: Set[str]) -> list[dict[str, Any]]:
+    shown = []
+    for hold in proposal.held_for:
+        chain, message = hold.get("chain") or [], hold["message"]
+        if chain:
+            message = message.removesuffix(f": {'; '.join(chain)}.") + "."
+        shown.append(
+            {
+                "policy": hold["policy"],
+                "about": _OWN_RULES.get(hold["policy"], ""),
+                "message": _message(message, hold.get("target", ""), keep),
+                "chain": chain,
+            }
+        )
+    return shown
+
+
+def _message(message: str, target: str, keep: Set[str]) -> SafeString:
+    """The engine's sentence, with the part that came from the agent set apart."""
+    quoted = f"`{target}`" if f"`{target}`" in message else f" {target}"
+    before, found, after = message.partition(quoted)
+    if not (target and found):
+        return visible(message, keep=keep, prose=True)
+    if len(target) > EXCERPT:
+        # Masked before it is cut, since half a secret would not be recognised.
+        target = masking.mask(target)[:EXCERPT] + " ..."
+    return format_html(
+        "{} <code>{}</code>{}",
+        visible(before.rstrip(), prose=True),
+        visible(target, keep=keep),
+        visible(after, prose=True),
+    )
+
+
+def difference(then: str, now: str) -> list[tuple[str, str]]:
+    """Changed lines with some around them, each with "added", "removed" or "same"."""
+    kinds = {"+": "added", "-": "removed", " ": "same"}
+    lines = list(unified_diff(then.splitlines(), now.splitlines(), lineterm="", n=2))[2:]
+    return [(kinds[line[0]], line[1:]) if line[0] in kinds else ("same", "") for line in lines]
