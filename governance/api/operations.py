@@ -7,6 +7,8 @@ from rest_framework.views import APIView
 
 from governance import release
 from governance.api import shapes
+from governance.errors import Refusal
+from governance.operations import heartbeats
 
 
 class Health(APIView):
@@ -19,4 +21,13 @@ class Health(APIView):
         return Response({"status": "ok", "release": release.active().id})
 
 
-urlpatterns = [path("healthz", Health.as_view())]
+class Ready(Health):
+    @shapes.documented("ready", {200: dict})
+    def get(self, request: Request) -> Response:
+        """As /healthz, but 503 unless a worker is alive to carry out what gets approved."""
+        if not heartbeats.alive():
+            raise Refusal("unavailable", "No worker is running; approved effects will wait.")
+        return super().get(request)
+
+
+urlpatterns = [path("healthz", Health.as_view()), path("readyz", Ready.as_view())]

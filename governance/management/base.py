@@ -11,6 +11,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from governance import release, store
 from governance.errors import Refusal
 from governance.services.setup import furnish
 from secondkey_common.problems import InvalidFile
@@ -37,6 +38,14 @@ class StoreCommand(BaseCommand):
         with suppress(KeyError):  # A container's user may have no name.
             return f"command:{pwd.getpwuid(os.getuid()).pw_name}"
         return f"command:{os.getuid()}"
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+        finally:
+            # Left to their own threads, these would be closing while the interpreter exits.
+            release.forget()
+            store.disconnect()
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:

@@ -1,4 +1,4 @@
-"""Sharing a worker's threads, so that one stalled endpoint cannot take them all."""
+"""Sharing a worker's threads, so that stalled endpoints cannot take them all."""
 
 import threading
 from collections import Counter, defaultdict
@@ -7,13 +7,14 @@ from uuid import UUID
 
 
 class Lanes:
-    """Each tool runs on at most `width` threads; the rest of its proposals wait their turn here.
+    """A tool runs on at most a quarter of `threads`; the rest of its proposals wait here.
 
+    Once `threads` are busy, a tool can still have one, so callers must have some to spare.
     What waits is only an id. If the process dies, the sweep finds the row again.
     """
 
-    def __init__(self, width: int, work: Callable[[UUID], None]) -> None:
-        self._width, self._work = width, work
+    def __init__(self, threads: int, work: Callable[[UUID], None]) -> None:
+        self._threads, self._width, self._work = threads, max(1, threads // 4), work
         self._lock = threading.Lock()
         self._running: Counter[str] = Counter()
         self._waiting: defaultdict[str, dict[UUID, None]] = defaultdict(dict)
@@ -22,7 +23,8 @@ class Lanes:
     def run(self, tool: str, proposal_id: UUID) -> None:
         with self._lock:
             self._waiting[tool][proposal_id] = None
-            if self._running[tool] >= self._width:
+            crowded = self._running.total() >= self._threads
+            if self._running[tool] >= (1 if crowded else self._width):
                 return
             self._running[tool] += 1
         while (turn := self._next(tool)) is not None:

@@ -13,21 +13,10 @@ from pathlib import Path
 from django.conf import settings
 
 from governance.errors import Refusal
-from governance.processes import web
-from governance.processes.orphans import stop_with
+from governance.processes import endings, web
 
 ROLES = ("gateway", "console", "worker")
 STARTUP_SECONDS = 120
-_PARENT = "SECONDKEY_SUPERVISOR"
-
-
-def supervised() -> bool:
-    return _PARENT in os.environ
-
-
-def stop_with_supervisor() -> None:
-    if supervised():
-        stop_with(int(os.environ[_PARENT]))
 
 
 class Children:
@@ -36,11 +25,13 @@ class Children:
         self.stopping = threading.Event()
 
     def start(self, role: str) -> None:
+        # A web server's first process only starts others, so it is spared setting Django up.
+        entry = ["governance", "serve", "--only"] if role == "worker" else [web.__name__]
         # -P keeps the current folder off the import path. A session of its own keeps Ctrl-C
         # from reaching the child as well, where a second signal would cut a running effect short.
         self.processes[role] = subprocess.Popen(
-            [sys.executable, "-P", "-m", "governance", "serve", "--only", role],
-            env=os.environ | {_PARENT: str(os.getpid()), "PYTHONPATH": _import_path()},
+            [sys.executable, "-P", "-m", *entry, role],
+            env=os.environ | {endings.SUPERVISOR: str(os.getpid()), "PYTHONPATH": _import_path()},
             stdin=subprocess.DEVNULL,
             start_new_session=True,
         )

@@ -2,18 +2,19 @@
 
 import os
 import socket
+import sys
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.db import connection
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from governance.conf import environment
 from governance.errors import Refusal
+from governance.processes import endings
 
 Bind = tuple[str, int]
 
@@ -36,7 +37,7 @@ def require_free(*binds: Bind) -> None:
                 raise Refusal(
                     "unavailable",
                     f"Cannot listen on {host}:{port}: {cause}. "
-                    "Choose others with --gateway HOST:PORT and --console HOST:PORT.",
+                    "Choose another with --gateway, --console or SECONDKEY_METRICS.",
                 ) from None
 
 
@@ -54,9 +55,6 @@ def serve(role: str) -> None:
     gateway = role == "gateway"
     host, port = settings.GATEWAY_BIND if gateway else settings.CONSOLE_BIND
     require_free((host, port))
-    connection.close()
-    if connection.vendor == "postgresql":
-        connection.close_pool()  # type: ignore[attr-defined]
     Granian(
         f"governance.processes.web_worker:{role}",
         factory=True,
@@ -72,4 +70,10 @@ def serve(role: str) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=5,
         log_level=LogLevels.error,
+        log_dictconfig=settings.LOGGING,
     ).serve()
+
+
+if __name__ == "__main__":
+    endings.stop_with_supervisor()
+    serve(sys.argv[1])

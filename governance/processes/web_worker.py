@@ -1,5 +1,6 @@
 """What each of granian's processes loads. They are spawned, so Django is not yet set up here."""
 
+import atexit
 import gc
 import multiprocessing
 from importlib import import_module
@@ -7,7 +8,8 @@ from wsgiref.types import WSGIApplication
 
 import django
 
-from governance.processes.orphans import stop_with
+from governance.operations.watching import watched
+from governance.processes import endings
 
 
 def gateway() -> WSGIApplication:
@@ -20,10 +22,11 @@ def console() -> WSGIApplication:
 
 def _load(role: str, urls: str) -> WSGIApplication:
     if (parent := multiprocessing.parent_process()) and parent.pid:
-        stop_with(parent.pid)
+        endings.stop_with(parent.pid)
     django.setup()
     import_module(urls)
     application: WSGIApplication = getattr(import_module("governance.conf.wsgi"), role)()
     # A full collection would otherwise walk every imported module, in the middle of a request.
     gc.freeze()
-    return application
+    atexit.register(endings.leave)
+    return watched(application, role)

@@ -4,14 +4,14 @@ Reserve the proposal and its record; check everything again; commit the intent; 
 outcome. Every write is conditional on the lease, so a worker that has lost it changes nothing.
 """
 
-import os
-import socket
+import logging
+from copy import copy
 from datetime import timedelta
-from time import sleep
+from time import monotonic, sleep
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet, Value
 from django.db.models.functions import NullIf
 from django.utils import timezone
@@ -22,7 +22,10 @@ from governance.effects import kinds, table
 from governance.effects.table import Effect, Result
 from governance.errors import Refusal
 from governance.models import RUN_BY_WORKER, Attempt, Outcome, Proposal, Status
+from governance.operations import heartbeats
 from governance.services import lifecycle, rechecking
+
+logger = logging.getLogger(__name__)
 
 ACTOR = "worker"
 TRY_AGAIN_AFTER = timedelta(seconds=2)
@@ -96,20 +99,49 @@ def unreserve(proposal: Proposal, pause: timedelta, **changes: str) -> bool:
 
 def _carry_out(proposal: Proposal, effect: Effect) -> None:
     earlier = list(proposal.attempts.all())
+    if _approval_is_spent(proposal, earlier):
+        detail = "It was sent before, and nobody has approved sending it again."
+        lifecycle.move(proposal, Status.UNKNOWN, actor=ACTOR, detail=detail)
+        return
     # A receiver may refuse a known key with a new body, so every attempt repeats the first.
     body = earlier[0].body if earlier else effect.body
     results = [] if proposal.in_doubt else [Result(Outcome.NOT_SENT, a.detail) for a in earlier]
     while attempt := _begin_attempt(proposal, body):
         store.release_connection()
-        results.append(result := effect.send(body))
+        results.append(effect.send(body))
         pause = table.pause_before_retry(results, effect.idempotent)
-        with transaction.atomic():
-            _end_attempt(proposal, attempt, result)
-            if pause is None:
-                _conclude(proposal, results)
-                return
+        _record_patiently(proposal, attempt, results, last=pause is None)
+        if pause is None:
+            return
         store.release_connection()
         sleep(pause)
+
+
+def _approval_is_spent(proposal: Proposal, earlier: list[Attempt]) -> bool:
+    """A gateway can write a status, but no attempt or approval, so only those are believed."""
+    sent = [attempt.started_at for attempt in earlier if attempt.outcome != Outcome.NOT_SENT]
+    return bool(sent) and not proposal.approvals.filter(created_at__gt=max(sent)).exists()
+
+
+def _record_patiently(
+    proposal: Proposal, attempt: Attempt, results: list[Result], *, last: bool
+) -> None:
+    """Only this thread knows the outcome, so it waits a while for a store that is restarting."""
+    deadline = monotonic() + settings.LEASE.total_seconds()
+    while True:
+        try:
+            with transaction.atomic():
+                # A commit that seemed to fail may have gone through.
+                if _end_attempt(proposal, attempt, results[-1]) and last:
+                    _conclude(copy(proposal), results)
+            break
+        except (OperationalError, InterfaceError):
+            if monotonic() > deadline:
+                raise
+            connection.close()
+            sleep(0.5)
+    facts = {"proposal": str(proposal.pk), "tool": proposal.tool, "outcome": results[-1].outcome}
+    logger.info("Attempt for %s: %s", proposal.pk, results[-1].detail, extra=facts)
 
 
 @transaction.atomic
@@ -122,14 +154,16 @@ def _begin_attempt(proposal: Proposal, body: str) -> Attempt | None:
         claimed = bool(_held(proposal).update(lease_until=until))
     if not claimed:
         return None
-    worker = f"{socket.gethostname()}:{os.getpid()}"
-    return Attempt.objects.create(proposal=proposal, worker=worker, body=body)
+    return Attempt.objects.create(proposal=proposal, worker=heartbeats.own_name(), body=body)
 
 
-def _end_attempt(proposal: Proposal, attempt: Attempt, result: Result) -> None:
+def _end_attempt(proposal: Proposal, attempt: Attempt, result: Result) -> bool:
     said = {"outcome": result.outcome, "detail": result.detail}
-    Attempt.objects.filter(pk=attempt.pk).update(finished_at=timezone.now(), **said)
+    unfinished = Attempt.objects.filter(pk=attempt.pk, finished_at=None)
+    if not unfinished.update(finished_at=timezone.now(), **said):
+        return False
     log.record("effect.attempted", actor=ACTOR, proposal=proposal, attempt=attempt.pk, **said)
+    return True
 
 
 def _conclude(proposal: Proposal, results: list[Result]) -> None:

@@ -1,6 +1,6 @@
 """The one table of legal moves, and the one function that makes them."""
 
-import logging
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -9,11 +9,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from governance.audit import log
-from governance.conf.celery import send_effect_message
 from governance.errors import Refusal
 from governance.models import OPEN, RUN_BY_WORKER, Proposal, Status
-
-logger = logging.getLogger(__name__)
+from governance.operations import broker
 
 MOVES: dict[str, set[Status]] = {
     Status.PENDING: {Status.APPROVED, Status.REJECTED, Status.CANCELLED, Status.EXPIRED},
@@ -78,15 +76,8 @@ def move(
 
 def nudge_worker(proposal_id: UUID) -> None:
     """After commit, tell a worker. With no broker, the worker finds the row by itself."""
-
-    def send() -> None:
-        try:
-            send_effect_message(proposal_id)
-        except Exception as error:
-            logger.warning("The broker took no message (%s); the sweep will resend.", type(error))
-
     if settings.BROKER_URL:
-        transaction.on_commit(send)
+        transaction.on_commit(partial(broker.send_soon, proposal_id))
 
 
 def locked(proposal_id: UUID, **conditions: Any) -> Proposal:

@@ -2,10 +2,11 @@
 
 import threading
 import time
+from collections import Counter
 from datetime import datetime
 from uuid import UUID
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.utils import timezone
 
 from governance import store
@@ -13,10 +14,12 @@ from governance.models import RUN_BY_WORKER, WAITING, Proposal, Status
 
 MAX_WAIT = 60
 MAX_WAITERS = 400  # Per process; well under its threads, so that other calls always find one.
+MAX_WAITERS_OF_ONE_AGENT = 300
 _SHORTEST_PAUSE = 0.02
 
 _lock = threading.Lock()
 _waiters: dict[threading.Event, UUID] = {}
+_of_agent: Counter[int | None] = Counter()
 _watching = threading.Event()
 
 
@@ -31,9 +34,11 @@ def unsettled(kind: str, status: str, expires_at: datetime) -> bool:
 def until_settled(proposal_id: UUID, seconds: float) -> None:
     """Returns at once if too many are waiting already; the caller then polls."""
     settled = threading.Event()
+    agent = Proposal.objects.filter(pk=proposal_id).values_list("agent_id", flat=True).first()
     with _lock:
-        if len(_waiters) >= MAX_WAITERS:
+        if len(_waiters) >= MAX_WAITERS or _of_agent[agent] >= MAX_WAITERS_OF_ONE_AGENT:
             return
+        _of_agent[agent] += 1
         _waiters[settled] = proposal_id
         if not _watching.is_set():
             _watching.set()
@@ -44,6 +49,7 @@ def until_settled(proposal_id: UUID, seconds: float) -> None:
     finally:
         with _lock:
             del _waiters[settled]
+            _of_agent[agent] -= 1
 
 
 def _watch() -> None:
@@ -58,7 +64,7 @@ def _watch() -> None:
             rows = Proposal.objects.filter(pk__in=set(waiters.values()))
             states = rows.values_list("pk", "kind", "status", "expires_at")
             going = {pk for pk, *state in states if unsettled(*state)}  # type: ignore[arg-type]
-        except DatabaseError:
+        except Error:
             going = set()  # Each request then meets the fault itself, and reports it.
             connection.close()
         for event, proposal_id in waiters.items():

@@ -1,13 +1,16 @@
 import os
+import resource
 from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
 
 from django.conf import settings
 
+from governance import store
 from governance.conf import environment
 from governance.management.base import StoreCommand
-from governance.processes import supervisor, web
+from governance.operations import watching
+from governance.processes import endings, supervisor, web
 
 
 class Command(StoreCommand):
@@ -19,15 +22,30 @@ class Command(StoreCommand):
 
     def handle(self, *, only: str | None, **options: Any) -> None:
         use_addresses(options)
-        supervisor.stop_with_supervisor()
+        endings.stop_with_supervisor()
+        _allow_more_files()
+        if settings.METRICS_BIND and not endings.supervised():
+            web.require_free(settings.METRICS_BIND)
+            watching.share_metrics()
+            metrics = import_module("governance.operations.metrics")
+            metrics.serve(*settings.METRICS_BIND, with_store=only in (None, "worker"))
         if only == "worker":
             import_module("governance.processes.worker").serve()
-        elif only:
+        store.disconnect()
+        if only:
             web.serve(only)
         else:
             with supervisor.running() as children:
                 print(supervisor.banner(), flush=True)
                 children.wait()
+
+
+def _allow_more_files() -> None:
+    """Each waiting request holds a socket and the store's files; the usual 1,024 run out."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    if 0 < soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def add_addresses(parser: ArgumentParser) -> None:

@@ -1,0 +1,1 @@
+"""What running an installation takes: the broker, metrics, database roles, moving a store."""
