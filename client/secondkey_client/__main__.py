@@ -1,0 +1,3 @@
+from secondkey_client.cli import main
+
+raise SystemExit(main())
