@@ -22,23 +22,25 @@ _VENDORS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxa-", "xoxb-", "xoxp-"),
     *("sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "skey_", "AIza"),
 )
-# Most text holds none of these, and finding that out is many times faster than the pattern.
-_HINTS = (
-    *("pass", "secret", "token", "key", "://", "bearer", "authorization", "identified", "curl"),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "sk-", "k_live_"),
-    *("k_test_", "whsec_", "aiza", "akia", "asia", "eyj"),
+# How a match can begin, in lower case. Finding these is many times faster than the pattern.
+_STARTS = (
+    *(b"://", b"-u", b"private", b"pass", b"secret", b"token", b"api", b"access", b"bearer"),
+    *(b"authorization", b"identified", b"gh", b"github_", b"glpat-", b"xox", b"sk", b"rk_"),
+    *(b"whsec_", b"aiza", b"akia", b"asia", b"eyj"),
 )
+_ANY_START = re.compile(b"|".join(_STARTS))
 _SECRET = re.compile(
     "|".join(
         [
             r"://[^\s/:@'\"]{0,200}+:(?=[^\s/'\"#?\\]{1,500}@)"
             r"(?P<login>[\w!%+.:=@^~-]{1,500}(?=@)|[\w!%+.:=^~-]++)",
-            r"(?<!\S)(?:-u|--user)[ =][\"']?[\w.@-]{1,100}+:(?!\d+\b)(?P<user>[\w!%+=^~-]++)",
+            r"(?:(?<!\S)-u|(?<=-)-user)[ =][\"']?[\w.@-]{1,100}+:(?!\d+\b)(?P<user>[\w!%+=^~-]++)",
             r"PRIVATE KEY-----(?P<block>(?:(?:\r?\n|\\n)[A-Za-z0-9+/=]{16,}+)++)",
-            rf"(?i:{_NAME}{_QUOTE}[=:]{_QUOTE})(?P<joined>{_CHARACTER}++)",
-            rf"(?i:{_NAME}{_QUOTE}(?:: | = ){_QUOTE}|--{_NAME} {_QUOTE}"
+            rf"(?i:{_NAME}{_QUOTE}[=:]{_QUOTE}|authorization: ?(?:basic|bearer|token) )"
+            rf"(?P<joined>{_CHARACTER}++)",
+            rf"(?i:{_NAME}{_QUOTE}(?:: | = ){_QUOTE}|(?<=--){_NAME} {_QUOTE}"
             r"|\b(?:identified by|password) '"
-            rf"|\b(?:bearer|authorization: ?(?:basic|token)) (?=\S{{8}}))(?P<apart>{_CHARACTER}++)",
+            rf"|\bbearer (?=\S{{8}}))(?P<apart>{_CHARACTER}++)",
             rf"(?<![\w-])(?P<vendor>(?:{'|'.join(_VENDORS)})[\w-]{{16,}}+|A[KS]IA[A-Z0-9]{{16}}\b"
             r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}+)",
         ]
@@ -49,6 +51,7 @@ _SWITCHES = frozenset({"true", "false", "yes", "no", "on", "off", "null", "none"
 _LITERALS = re.compile(rf"{_CHARACTER}++(?: {_CHARACTER}++)*+")
 _PIECES = re.compile(r"[^\s/@:\\]+")
 _WORDS = re.compile(r"[^\s/@:=.,]+")
+_IN_CURL = re.compile(r"\bcurl [^;&|]*+\Z")
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{12}")
 _GOES_ON_AS_A_NAME = re.compile(r"\.\w")
 
@@ -58,10 +61,11 @@ _NAMES_A_THING = re.compile(rf"/|(?<!\S)[-.~]|{_HOST}", re.IGNORECASE)
 _LOOKS_LIKE_CODE = re.compile(r"\$[({]|`|[;|&<>] | [;|&<>]|\n.")
 
 _RUNNER = re.compile(
-    r"\b(?:sudo|doas|su|env|exec|xargs|nohup|nice|time|timeout|watch|find|flock|chroot|command"
+    r"\b(?:sudo|doas|su|env|exec|xargs|nohup|nice|time|timeout|watch|find|flock|chroot"
     r"|strace|ssh|scp|sftp|rsync|rm|mv|cp)\s"
 )
 _SQL = re.compile(r"\b(?:select|update|delete|where|having)\s", re.IGNORECASE)
+_NOT_A_COLUMN = re.compile(r"(?:(?:--|[?&])[\w-]*|PGPASSWORD)=\Z")
 _EXPANDED = re.compile(rf"\$\{{?\w{{0,100}}{_NAME}|\$\{{!|\balias\s", re.IGNORECASE)
 _PRINTED = re.compile(r"\b(?:echo|printf|eval|(?:ba|da|z)?sh -c)\s[^;&|\n]*+|<<<[^;&|\n]*+")
 _RUNS_TEXT = re.compile(
@@ -83,8 +87,13 @@ class _Surroundings:
         return bool(_RUNNER.search(self.text))
 
     @cached_property
-    def is_sql(self) -> bool:
-        return bool(_SQL.search(self.text))
+    def sql_from(self) -> int:
+        found = _SQL.search(self.text)
+        return found.start() if found else len(self.text)
+
+    def is_sql(self, position: int) -> bool:
+        lead = max(position - 40, 0)
+        return position > self.sql_from and not _NOT_A_COLUMN.search(self.text, lead, position)
 
     @cached_property
     def reuses_values(self) -> bool:
@@ -109,7 +118,7 @@ class _Surroundings:
         quoted = self.text[start - 1] in "'\""
         return (
             self.reuses_values
-            or (not quoted and form != "user" and self.is_sql and value.isidentifier())
+            or (not quoted and form != "user" and value.isidentifier() and self.is_sql(start))
             or ((form == "apart" or "@" in value) and self.has_runner)
             or (form == "apart" and not quoted and len(value) < 6)
         )
@@ -129,18 +138,24 @@ def _random_pieces(text: str, start: int, end: int) -> Iterator[Span]:
     return (piece.span() for piece in _PIECES.finditer(text, start, end) if _is_random(piece[0]))
 
 
+def _matches(text: str) -> Iterator[re.Match[str]]:
+    # One byte for each character, so that positions carry over.
+    lowered, position = text.encode("ascii", "replace").lower(), 0
+    while start := _ANY_START.search(lowered, position):
+        match = _SECRET.match(text, start.start())
+        position = match.end() if match else start.start() + 1
+        if match:
+            yield match
+
+
 def _in_text(text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    for hint in _HINTS:
-        if hint in lowered:
-            break
-    else:
-        return
     around = _Surroundings(text)
-    for match in _SECRET.finditer(text):
+    for match in _matches(text):
         form = match.lastgroup or ""
         value, (start, end) = match[form], match.span(form)
         if value.lower() in _SWITCHES or around.is_code(start):
+            continue
+        if form == "user" and not _IN_CURL.search(text, max(start - 300, 0), start):
             continue
         if form == "login":
             yield start, end

@@ -8,11 +8,12 @@ import re
 from collections import defaultdict
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Exists, F, IntegerField, OuterRef, QuerySet, Subquery, Value
+from django.db.models import Count, Exists, IntegerField, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -45,8 +46,15 @@ def compose() -> None:
         return
     for occasion in Occasion:
         # Looked for before the lock is taken, since on SQLite it is the gateway's lock too.
-        if ids := list(_untold(occasion).values_list("pk", flat=True)[:BATCH]):
+        if ids := _due(occasion):
             _tell(occasion, _untold(occasion).filter(pk__in=ids))
+
+
+def _due(occasion: Occasion) -> list[UUID]:
+    if occasion != Occasion.REMINDER:
+        return list(_untold(occasion).values_list("pk", flat=True)[:BATCH])
+    now, lives = timezone.now(), _untold(occasion).values_list("pk", "created_at", "expires_at")
+    return [pk for pk, start, end in lives if end - now <= (end - start) / 4][:BATCH]
 
 
 def _untold(occasion: Occasion) -> QuerySet[Any]:
@@ -60,7 +68,6 @@ def _untold(occasion: Occasion) -> QuerySet[Any]:
         rows = Proposal.objects.filter(status=Status.PENDING, expires_at__gt=now)
     if occasion == Occasion.REMINDER:
         rows = rows.filter(expires_at__lte=now + REMIND_WITHIN)
-        rows = rows.filter(expires_at__lte=now + (F("expires_at") - F("created_at")) / 4)
     told = Notice.objects.filter(
         proposal=OuterRef("pk"), occasion=occasion, attempts=OuterRef("tried")
     )

@@ -4,7 +4,8 @@ from functools import cached_property
 from typing import cast
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -13,6 +14,8 @@ from governance.services import rights
 
 # Counting stops here, so that a flood of proposals slows no page.
 MOST_COUNTED = 499
+# Below this many proposals in all, it is quicker to start from the queues than from the proposals.
+FEW = 2000
 
 
 class Viewer:
@@ -36,14 +39,26 @@ class Viewer:
         """May read the rows that concern no proposal."""
         return self.user.has_perm("governance.view_auditevent")
 
-    def proposals(self) -> QuerySet[Proposal]:
-        return Proposal.objects.filter(routed_to(self.queues, "pk"))
+    @cached_property
+    def _has_few(self) -> bool:
+        return Route.objects.filter(queue__in=self.queues)[:FEW].count() < FEW
+
+    def proposals(self, status: str = "") -> QuerySet[Proposal]:
+        """The same rows either way. SQLite keeps no statistics to choose the shorter road by."""
+        if not self._has_few:
+            rows = Proposal.objects.filter(routed_to(self.queues, "pk"))
+            return rows.filter(status=status) if status else rows
+        own = Route.objects.filter(queue__in=self.queues).values("proposal")
+        # The cast keeps it off the indexes on status, which hold every other queue's rows too.
+        rows = Proposal.objects.filter(pk__in=own).alias(state=Cast("status", TextField()))
+        return rows.filter(state=status) if status else rows
 
     def waiting(self) -> QuerySet[Proposal]:
-        return self.proposals().filter(status=Status.PENDING, expires_at__gt=timezone.now())
+        # Negated, or SQLite takes the index on expiry and sorts, in place of the inbox's own.
+        return self.proposals(Status.PENDING).exclude(expires_at__lte=timezone.now())
 
     def unknown(self) -> QuerySet[Proposal]:
-        return self.proposals().filter(status=Status.UNKNOWN)
+        return self.proposals(Status.UNKNOWN)
 
     def events(self) -> QuerySet[AuditEvent]:
         mine = Q(proposal_id__isnull=False) & Q(routed_to(self.queues, "proposal_id"))

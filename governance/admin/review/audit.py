@@ -26,15 +26,15 @@ from governance.audit import export, log
 from governance.models import AuditEvent, Call
 from secondkey_common import jsontext
 
-FIRST_STRETCH, LATER_STRETCH = 5000, 200_000
+FIRST_STRETCH, LATER_STRETCH = 2000, 200_000
 # Ids follow time only roughly: a row takes its time, then waits its turn to be written.
 CLOCK_SLACK = timedelta(minutes=5)
 PROBES = 100
 
 _KINDS = {
-    "calls": ("Calls by agents", ("call.", "redeem.")),
-    "refusals": ("Denied and refused calls", ("call.denied", "call.refused", "redeem.")),
-    "proposals": ("Proposals and decisions", ("proposal.", "approval.", "effect.")),
+    "calls": ("Calls", ("call.", "redeem.")),
+    "refusals": ("Refused calls", ("call.denied", "call.refused", "redeem.")),
+    "proposals": ("Proposals", ("proposal.", "approval.", "effect.")),
 }
 _OTHER = "changes"
 _CONTENT_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
@@ -49,7 +49,7 @@ class Filters(forms.Form):
         choices=[
             ("", "Everything"),
             *((name, label) for name, (label, _) in _KINDS.items()),
-            (_OTHER, "Policies, people and settings"),
+            (_OTHER, "Other changes"),
         ],
     )
     since = forms.DateField(required=False, label="From", widget=forms.DateInput({"type": "date"}))
@@ -107,7 +107,9 @@ def download(request: HttpRequest, form: export.Format) -> StreamingHttpResponse
     if not filters.is_valid():
         raise BadRequest("The filters cannot be read.")
     chosen = {name: value for name, value in filters.cleaned_data.items() if value}
-    log.record("audit.exported", actor=viewer.user, format=form, filters=chosen)
+    # Not the words: they may come from a proposal that other readers of this row may not see.
+    searched = bool(chosen.pop("q", ""))
+    log.record("audit.exported", actor=viewer.user, format=form, searched=searched, **chosen)
     lines = export.lines(_filtered(viewer, filters.cleaned_data), form)
     # Without the byte order mark, Excel misreads every accent.
     chunks = chain(["\ufeff"] if form == "csv" else [], _joined(lines))
@@ -193,8 +195,8 @@ def _around(moment: datetime, newest: int) -> tuple[int, int]:
 
 
 def _summary(event: AuditEvent) -> str:
-    said = "; ".join(
-        f"{name.replace('_', ' ')}: "
+    said = " ".join(event.data.get("held_for", ())) or "; ".join(
+        f"{name.replace('_', ' ').capitalize()}: "
         + (", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value))
         for name, value in event.data.items()
         if value and name not in _NOT_SUMMARISED

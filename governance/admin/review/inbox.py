@@ -21,12 +21,13 @@ from secondkey_common import jsontext
 # How many proposals one request searches: few at first, for a prompt page, then many.
 FIRST_SEARCH, LATER_SEARCH = 500, 20_000
 MOST_UNKNOWN = 5
+_STATUSES = {**dict(Status.choices), Status.PENDING.value: "Waiting", "all": "Any status"}
 URGENCY = ("-severity", "expires_at", "id")
 
 
 class Filters(forms.Form):
     q = forms.CharField(required=False, max_length=200, label="Search")
-    status = forms.ChoiceField(required=False, choices=[*Status.choices, ("all", "Any status")])
+    status = forms.ChoiceField(required=False, choices=[*_STATUSES.items()])
     queue = forms.ChoiceField(required=False)
     severity = forms.ChoiceField(required=False, choices=[("", "Any severity"), *Severity.choices])
     skip = forms.IntegerField(required=False, min_value=0, max_value=10**9)
@@ -87,7 +88,7 @@ def _ordered(viewer: Viewer, status: str) -> QuerySet[Proposal]:
         return viewer.waiting().order_by(*URGENCY)
     if status == "all":
         return viewer.proposals().order_by("-id")
-    return viewer.proposals().filter(status=status).order_by("-expires_at")
+    return viewer.proposals(status).order_by("-expires_at")
 
 
 def _search(proposals: QuerySet[Proposal], text: str, skip: int) -> tuple[list[UUID], int | None]:

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
+from governance.admin.manage.navigation import SECTIONS
 from governance.admin.review.access import viewer_of
 
 
@@ -28,4 +29,4 @@ def sections(request: HttpRequest) -> list[dict[str, Any]]:
             "permission": lambda _: bool(viewer.queues) or viewer.audits,
         },
     ]
-    return [{"items": items}]
+    return [{"items": items}, *SECTIONS]

@@ -8,8 +8,6 @@ from standardwebhooks import Webhook
 from tests.support import world
 from tests.support.processes import Server
 
-expect.set_options(timeout=60_000)
-
 
 @pytest.fixture
 def server(claims):
