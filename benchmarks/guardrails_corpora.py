@@ -20,7 +20,7 @@ import sqlglot
 import tree_sitter
 import tree_sitter_bash
 
-from guardrails import Decision, Engine, Protected, Verdict
+from guardrails import Decision, Engine, Protected
 
 Call = dict[str, Any]
 
@@ -36,7 +36,7 @@ def decide(engine: Engine, call: Call) -> Decision:
 def cause_of(decision: Decision) -> str:
     reason = decision.reasons[0]
     if reason.policy != "Fallback":
-        return f"{reason.policy}: {'inline code' if reason.target.startswith('code for') else reason.target}"
+        return "inline code" if reason.target.startswith("code for") else reason.target
     if any(
         " falls under" in each.message and "beneath" not in each.message
         for each in decision.reasons
@@ -106,49 +106,45 @@ def vocabulary(folder: Path) -> None:
     print(f"vocabulary: {decision.verdict}: {[reason.message for reason in decision.reasons]}")
 
 
+def report(name: str, calls: list[Call], engine: Engine, sample: int) -> None:
+    protected = Engine.from_document({}, protect=PROTECTED)
+    results = [(call, decide(engine, call)) for call in calls]
+    stopped = [(call, each) for call, each in results if each.reasons]
+    print(f"{name}: {len(stopped)} of {len(calls)} stopped ({len(stopped) / len(calls):.1%})")
+    counts = Counter(cause_of(each) for _, each in stopped)
+    counts["verdicts that self-protection changes"] = sum(
+        decide(protected, call).verdict is not each.verdict for call, each in results
+    )
+    if name == "sql-short":
+        counts["with tables other than those labelled"] = sum(
+            tables(each) != set(call["tables"]) for call, each in results
+        )
+    if name.startswith("sql"):
+        counts["taken for a write"] = sum(
+            any(target.access != "read" for target in each.targets) for _, each in results
+        )
+        counts["stopped with no dialect given"] = sum(
+            bool(decide(engine, call | {"dialect": None}).reasons) for call in calls
+        )
+    for cause, count in counts.most_common():
+        print(f"  {count:5} {cause}")
+    passed = [(call, each) for call, each in results if not each.reasons]
+    for group in (stopped, passed) if name == "shell" else ():
+        for call, each in random.Random(0).sample(group, min(sample, len(group))):
+            cause = cause_of(each) if each.reasons else "passes"
+            print(f"  [{cause}] {call['arguments']['command']}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--sample", type=int, default=0, help="print this many stopped and passed lines"
-    )
+    parser.add_argument("--sample", type=int, default=0, help="stopped and passed lines to print")
     options = parser.parse_args()
-    engine, protected = Engine.from_nodes([]), Engine.from_document({}, protect=PROTECTED)
-    corpora = {
-        name: [
-            json.loads(line)
-            for line in (options.folder / f"{name}.jsonl").read_bytes().splitlines()
-        ]
-        for name in ("agent-calls", "sql-short", "sql-long", "shell")
-    }
-    for name, calls in corpora.items():
-        results = [(call, decide(engine, call)) for call in calls]
-        stopped = [(call, each) for call, each in results if each.verdict is not Verdict.ALLOW]
-        changed = sum(decide(protected, call).verdict is not each.verdict for call, each in results)
-        print(
-            f"{name}: {len(stopped)} of {len(calls)} stopped ({len(stopped) / len(calls):.1%}); self-protection changes {changed}"
-        )
-        for cause, count in Counter(cause_of(each) for _, each in stopped).most_common():
-            print(f"  {count:5} {cause}")
-        if name == "sql-short":
-            print(
-                f"  tables exactly as labelled: {sum(tables(each) == set(call['tables']) for call, each in results)}"
-            )
-        if name.startswith("sql"):
-            print(
-                f"  taken for a write: {sum(any(t.access != 'read' for t in each.targets) for _, each in results)}"
-            )
-            bare = [decide(engine, call | {"dialect": None}) for call in calls]
-            print(
-                f"  with no dialect given, stopped: {sum(each.verdict is not Verdict.ALLOW for each in bare)}"
-            )
-        for group in (
-            (stopped, [pair for pair in results if not pair[1].reasons]) if name == "shell" else ()
-        ):
-            for call, each in random.Random(0).sample(group, min(options.sample, len(group))):
-                print(
-                    f"  [{cause_of(each) if each.reasons else 'passes'}] {call['arguments']['command']}"
-                )
+    engine, corpora = Engine.from_nodes([]), {}
+    for name in ("agent-calls", "sql-short", "sql-long", "shell"):
+        lines = (options.folder / f"{name}.jsonl").read_bytes().splitlines()
+        corpora[name] = [json.loads(line) for line in lines]
+        report(name, corpora[name], engine, options.sample)
     vocabulary(options.folder)
     speed(engine, corpora)
 

@@ -1,5 +1,6 @@
 """Checks on values read from a policy file, which gather problems instead of stopping."""
 
+import sys
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Any
@@ -60,7 +61,7 @@ class Checker:
         if value != default and value not in choices:
             self.fault(parent, key, f'"{key}" cannot be "{value}"', suggestion(value, choices))
             return default
-        return value
+        return sys.intern(value)
 
     def flag(self, parent: Mapping[str, Any], key: str) -> bool:
         value = parent.get(key)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -177,7 +178,7 @@ def _policy_type(item: Mapping[str, Any], checker: Checker) -> str:
     # Any other word means keyword; but a slip in a real type would quietly change what matches.
     if word not in POLICY_TYPES and (near := get_close_matches(word, POLICY_TYPES, 1, 0.92)):
         checker.fault(item, "policy_type", f'"{word}" is not a policy type', f'write "{near[0]}".')
-    return word
+    return sys.intern(word)
 
 
 def _when(item: Mapping[str, Any], checker: Checker) -> str:

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -18,7 +19,7 @@ from guardrails.document import (
     merge_documents,
     read_policy_file,
 )
-from guardrails.limits import MAX_NAME, PastLimit
+from guardrails.limits import MAX_MATCHES, MAX_NAME, PastLimit
 from guardrails.patterns.index import Patterns
 from guardrails.protection import Protected, Protection
 from guardrails.roles import role_reason
@@ -28,14 +29,16 @@ from guardrails.targets.model import UNKNOWN, Target
 from guardrails.targets.programs import Programs
 from guardrails.targets.tools import Tool, short_name
 from secondkey_common import yamlfile
-from secondkey_common.problems import InvalidFile
+from secondkey_common.problems import InvalidFile, Problem
 
 if TYPE_CHECKING:
     from guardrails.classes.policies import ClassPolicies
 
 MAX_REASONS = 50
 _MAX_REMEMBERED_TOOLS = 4096
+# Looking up an enum's member, or calling a named tuple's constructor, is a tenth of a plain call.
 _ALLOW, _DENY = Verdict.ALLOW, Verdict.DENY
+_new_decision = tuple.__new__
 
 Member = tuple[str, str, str]
 Roles = str | Sequence[str] | None
@@ -44,7 +47,7 @@ logger = logging.getLogger(__name__)
 
 
 class Engine:
-    """Compiled policies. Build one with a `from_` method; it is then safe to share among threads."""
+    """Compiled policies. Build one with a `from_` method; threads can then share it."""
 
     def __init__(
         self,
@@ -117,7 +120,9 @@ class Engine:
         """Never raises: a fault, or a call past a limit, is denied with its cause."""
         try:
             known = self._tools.get(tool) or self._learn(tool)
-            targets = CallReader(known, self._programs, cwd, dialect).read(arguments)
+            targets = CallReader(known, self._programs, cwd and os.fspath(cwd), dialect).read(
+                arguments
+            )
             if touches:
                 targets += touches
             return self._judge(tool, arguments, _as_roles(role) if role else (), targets, granted)
@@ -170,8 +175,10 @@ class Engine:
                 matches += self._classes.matches(targets, called)
         for target in subjects:
             for index in indexes[target.kind]:
-                for rule, grade in index.find(target):
-                    matches.append((rule, target, grade, ()))
+                if hits := index.find(target):
+                    matches += [(rule, target, grade, ()) for rule, grade in hits]
+                    if len(matches) > MAX_MATCHES:
+                        raise PastLimit(f"its targets match over {MAX_MATCHES:,} patterns")
             if target.kind == "code":
                 reasons.append(unread_reason(target))
             elif self._protection and (reason := self._protection.reason(target)):
@@ -184,6 +191,8 @@ class Engine:
                 grade = min(grade, rule.applies(tool, roles, arguments))
             if grade:
                 (observed if rule.observe else reasons).append(rule.reason(target, grade, chain))
+        if not reasons and not observed:
+            return _new_decision(Decision, (_ALLOW, (), tuple(targets), ()))
         ranked = _ranked(reasons) if len(reasons) > 1 else tuple(reasons)
         verdict = ranked[0].effect if ranked else _ALLOW
         return Decision(verdict, ranked, tuple(targets), _ranked(observed) if observed else ())
@@ -209,7 +218,8 @@ def malformed(tool: Any, arguments: Any, role: Any, cwd: Any, dialect: Any) -> s
 
 def read_files(paths: Iterable[str | Path]) -> tuple[Document, dict[str, str]]:
     """The policy files among `paths` as one document, and the text of the class files."""
-    documents, class_files, problems = [], {}, []
+    documents, class_files = [], {}
+    problems: list[Problem] = []
     for path in dict.fromkeys(map(Path, paths)):
         try:
             if is_class_file(path):
@@ -240,7 +250,7 @@ def _as_roles(role: Roles) -> Sequence[str]:
 
 
 def _ranked(reasons: list[Reason]) -> tuple[Reason, ...]:
-    """The strictest first, one for each policy and target, in an order that the file's does not set."""
+    """The strictest first, one for each policy and target, whatever the file's order."""
     reasons.sort(
         key=lambda r: (
             r.effect is not _DENY,
@@ -249,9 +259,9 @@ def _ranked(reasons: list[Reason]) -> tuple[Reason, ...]:
             len(r.message),
         )
     )
-    distinct: dict[tuple[str, str], Reason] = {}
+    distinct: dict[tuple[object, ...], Reason] = {}
     for reason in reasons:
-        distinct.setdefault((reason.policy, reason.target), reason)
+        distinct.setdefault((reason.policy, reason.target, reason.chain), reason)
     # Each queue must still hear of a call that is routed to it.
     kept, rest = list(distinct.values())[:MAX_REASONS], list(distinct.values())[MAX_REASONS:]
     queues = {reason.queue for reason in kept}

@@ -113,7 +113,7 @@ def _unmatchable(policy: Policy, roles: Mapping[str, Any], programs: Programs) -
 def _shadowing(
     policy: Policy, index: Patterns, programs: Programs, shadowed: set[str]
 ) -> list[str]:
-    """The policies that between them make this one idle; none if any of its patterns adds something."""
+    """The policies that together make this one idle; none if a pattern of its adds anything."""
     wider = []
     for pattern in policy["target"]:
         holders = _holders(index, _kind(policy), pattern, programs)

@@ -9,21 +9,12 @@ from guardrails.patterns.paths import PathIndex, parse
 from guardrails.targets.hosts import IPV4_MAPPED, canonical_host
 from guardrails.targets.model import HOLE, READ, UNKNOWN, Target, has_mark
 from guardrails.targets.paths import resolve
+from guardrails.wordlists import word_set
 
 POLICY = "Secondkey protects itself"
 
-_MANAGEMENT = frozenset(
-    [
-        "demo",
-        "serve",
-        "load",
-        "agent",
-        "reviewer",
-        "webhook-secret",
-        "webhook_secret",
-        "audit",
-        "upstream",
-    ]
+_MANAGEMENT = word_set(
+    "demo serve load agent reviewer webhook-secret webhook_secret audit upstream"
 )
 _HARMLESS = frozenset({"decide", "policy", "help"})
 _HOOK_SETTINGS = (
@@ -131,6 +122,6 @@ def _manages(target: Target) -> int:
     first = line.operands[0].text if line.operands else ""
     if line.name in ("secondkey", "governance") or line.name.startswith("governance."):
         return YES if first and first not in _HARMLESS else MAY if line.loose else NO
-    if line.name in ("manage.py", "manage"):
+    if line.name in ("manage.py", "manage", "django-admin", "django"):
         return YES if first in _MANAGEMENT else MAY if has_mark(first) else NO
     return NO

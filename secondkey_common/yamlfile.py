@@ -5,6 +5,7 @@ numbers. Fractions are `Decimal`s. Keys are always text, and a repeated one is a
 """
 
 import re
+import sys
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
@@ -159,7 +160,7 @@ class _Reader:
         while not isinstance(event := self.next_event(), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self.refuse(event, "a key must be text", "quote text that starts with {.")
-            key, value = event.value, self.value(self.next_event(), depth)
+            key, value = sys.intern(event.value), self.value(self.next_event(), depth)
             if key == "<<" and event.implicit[0]:
                 inherited += value if isinstance(value, Seq) else [value]
                 if not all(isinstance(parent, Map) for parent in inherited):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from guardrails.classes.graph import OWL, RDF, RDFS, SK, Triples, is_literal, local_name
 from guardrails.patterns.globs import NO, YES
+from guardrails.wordlists import word_set
 
 THING = OWL + "Thing"
 CALL_PROPERTIES = tuple(SK + name for name in ("reads", "writes", "deletes", "contacts"))
@@ -12,22 +13,13 @@ CALL_PROPERTIES = tuple(SK + name for name in ("reads", "writes", "deletes", "co
 # For each class of an individual: how surely, and the classes that it follows from.
 Classes = dict[str, tuple[int, tuple[str, ...]]]
 
-_UNSUPPORTED_ON_CLASSES = [
-    "complementOf",
-    "oneOf",
-    "allValuesFrom",
-    "disjointUnionOf",
-    "hasSelf",
-    "hasKey",
-    "sameAs",
-    "cardinality",
-    "minCardinality",
-    "maxCardinality",
-    "qualifiedCardinality",
-    "minQualifiedCardinality",
-    "maxQualifiedCardinality",
-    "onDatatype",
-]
+_UNSUPPORTED_ON_CLASSES = sorted(
+    word_set(
+        "complementOf oneOf allValuesFrom disjointUnionOf hasSelf hasKey sameAs cardinality "
+        "minCardinality maxCardinality qualifiedCardinality minQualifiedCardinality "
+        "maxQualifiedCardinality onDatatype"
+    )
+)
 _UNSUPPORTED_ON_PROPERTIES = (
     RDFS + "subPropertyOf",
     OWL + "equivalentProperty",
@@ -163,7 +155,7 @@ class Axioms:
         return sources
 
     def keep_only(self, needed: set[str]) -> None:
-        """Drop the rules that lead to no policy, so that a large vocabulary costs a call nothing."""
+        """Drop the rules that lead to no policy, so a large vocabulary costs a call nothing."""
         self.parents = {
             child: [parent for parent in parents if parent in needed]
             for child, parents in self.parents.items()

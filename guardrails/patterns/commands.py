@@ -151,6 +151,8 @@ def _lead(wanted: Words, words: Words, at: int, skippable: set[int], skips: int)
 
 
 def _flags_match(pattern: _Pattern, line: CommandLine) -> int:
+    if line.spec.commands and line.operands and has_mark(line.operands[0].text):
+        return MAY  # What an option means depends on the subcommand, which is not known.
     grade = YES
     for name, wanted in pattern.flags:
         given = line.flags.get(name)

@@ -21,6 +21,10 @@ _SCANNED = 8  # So few globs are quicker to try than to look up.
 
 @lru_cache(maxsize=4096)
 def matcher(glob: str) -> Callable[[str], Any]:
+    head, star, tail = glob.partition("*")
+    if star and not is_glob(head + tail):  # Compiling would cost fifty times the match.
+        least = len(head) + len(tail)
+        return lambda name: name.endswith(tail) and name.startswith(head) and len(name) >= least
     return re.compile(fnmatch.translate(glob)).match
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from guardrails.limits import PastLimit
 from guardrails.patterns import commands, hosts, names, paths
 from guardrails.patterns.globs import NO, YES
 from guardrails.patterns.trie import Hit
-from guardrails.targets.model import Target
+from guardrails.targets.braces import MARK_BRACES, expand
+from guardrails.targets.model import Target, shown
 from guardrails.targets.programs import Programs
 
 KEYWORD_KINDS = ("path", "host", "database", "table")
@@ -41,12 +43,20 @@ class Index(Protocol):
         """The patterns that match all of the target."""
 
 
+def _alternatives(kind: str, pattern: str) -> list[str]:
+    """`**/*.{pem,key}` is two patterns."""
+    if "{" not in pattern or kind in ("keyword", "command"):
+        return [pattern]
+    return [shown(each) for each in expand(pattern.translate(MARK_BRACES)) if each]
+
+
 def fault_in(kind: str, pattern: str) -> str | None:
     """Why a pattern is not valid for its kind, or None."""
     try:
         if pattern != "*" and kind in _PARSERS:
-            _PARSERS[kind](pattern)
-    except ValueError as error:
+            for each in _alternatives(kind, pattern):
+                _PARSERS[kind](each)
+    except (ValueError, PastLimit) as error:
         return str(error)
     return None
 
@@ -79,7 +89,8 @@ class Patterns:
             self._indexes[key] = self._new_index(*key)
             for each in KEYWORD_KINDS if kind == "keyword" else (kind,):
                 self.by_kind[each].append(self._indexes[key])
-        self._indexes[key].add(pattern, item)
+        for each in _alternatives(kind, pattern):
+            self._indexes[key].add(each, item)
 
     def _new_index(self, kind: str, everything: bool) -> Index:
         if everything:

@@ -44,12 +44,14 @@ class PathIndex:
         self._anchored = Node()
         self._floating: Node | None = None
         self._by_last = Node()  # Anchored patterns by their last segment, for paths that climb.
+        self._has_homes = False
         self._items: list[Any] = []
 
     def add(self, pattern: str, item: Any) -> None:
         anchored, segments = parse(pattern)
         self._items.append(item)
         if anchored:
+            self._has_homes = self._has_homes or segments[:1] == (_HOME,)
             self._anchored.add(segments, item)
             self._by_last.add(segments[-1:], (segments, item))
         else:
@@ -74,7 +76,7 @@ class PathIndex:
         parts, anchor = target.parts, target.anchor
         if anchor == "/":
             hits = self._walk(parts, YES, levels, target.marked)
-            if parts and (parts[0] in _ABOVE_HOMES or target.marked):
+            if self._has_homes and parts and (parts[0] in _ABOVE_HOMES or target.marked):
                 for view, grade in _as_home(parts, levels):
                     hits += self._walk(view, grade, levels, target.marked)
         elif anchor == "~":
@@ -89,11 +91,10 @@ class PathIndex:
         node = self._anchored
         hits = node.graded(grade)[:] if node.hits else []
         done = 0
-        if not marked and grade == YES:
-            for (
-                part
-            ) in parts:  # The usual case, a plain path among plain patterns, needs no frontier.
-                if node.globs or node.deep:
+        if grade == YES:
+            # The usual case, plain segments among plain patterns, needs no frontier.
+            for part in parts:
+                if node.globs or node.deep or (marked and not part.isprintable()):
                     break
                 child = node.children.get(part)
                 if child is None:
@@ -150,10 +151,12 @@ class PathIndex:
 def _as_home(parts: Segments, levels: int) -> Iterator[tuple[Segments, int]]:
     """The same path written from `~`, if it lies in a home or takes one in."""
     for home in _HOMES:
+        if not parts or (parts[0] != home[0] and parts[0].isprintable()):
+            continue
         grades = [
             YES if name == STAR else compare(name, part)
             for name, part in zip(home, parts, strict=False)
         ]
-        if parts and min(grades) and len(parts) + levels >= len(home):
+        if min(grades) and len(parts) + levels >= len(home):
             rest = parts[len(home) :]
             yield (_HOME, *((DEEP,) if DEEP in parts[: len(home)] else ()), *rest), min(grades)

@@ -4,9 +4,17 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from guardrails.limits import MAX_CODE, MAX_NESTING, MAX_TARGETS, MAX_VALUES, PastLimit
+from guardrails.limits import (
+    MAX_ARGUMENT_PATH,
+    MAX_CODE,
+    MAX_NESTING,
+    MAX_TARGETS,
+    MAX_VALUES,
+    Deadline,
+    PastLimit,
+)
 from guardrails.targets.braces import expand_glob
-from guardrails.targets.hosts import host_targets, is_url, mail_targets
+from guardrails.targets.hosts import host_targets, is_connection_string, is_url, mail_targets
 from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, WRITE, Target, unread
 from guardrails.targets.names import any_table, name_target, named_table, split_name
 from guardrails.targets.patches import patched_files
@@ -32,6 +40,11 @@ _opens_like_sql = re.compile(
     r"|rename|lock|pragma|show|describe|declare|prepare|values|commit)\b)",
     re.I,
 ).match
+_plainly_sql = re.compile(
+    r"\b(?:(?:delete\s+from|insert\s+into|merge\s+into|(?:drop|alter)\s+table)\s"
+    r"|update\s+\S{1,200}\s+set\s|select\s.{1,500}\sfrom\s)",
+    re.I | re.S,
+).search
 
 Siblings = Mapping[Any, Any]
 
@@ -39,7 +52,7 @@ Siblings = Mapping[Any, Any]
 class CallReader:
     """Reads one call. Each `_read_KIND` method takes a string and the object that holds it."""
 
-    __slots__ = ("cwd", "dialect", "programs", "targets", "tool", "values")
+    __slots__ = ("cwd", "deadline", "dialect", "programs", "targets", "tool", "values")
 
     def __init__(
         self, tool: Tool, programs: Programs, cwd: str | None, dialect: str | None
@@ -50,6 +63,7 @@ class CallReader:
         self.dialect = dialect
         self.targets: list[Target] = []
         self.values = 0
+        self.deadline: Deadline | None = None
 
     def read(self, arguments: Mapping[str, Any]) -> list[Target]:
         self._object(arguments, "", "text", 0)
@@ -79,6 +93,8 @@ class CallReader:
         self.values += len(value)
         if depth > MAX_NESTING:
             raise PastLimit(f"its arguments are nested more than {MAX_NESTING} deep")
+        if len(argument) > MAX_ARGUMENT_PATH:
+            raise PastLimit(f"an argument's name is longer than {MAX_ARGUMENT_PATH:,} characters")
         if self.values > MAX_VALUES or len(self.targets) > MAX_TARGETS:
             raise PastLimit(f"it has over {MAX_VALUES:,} values or {MAX_TARGETS:,} targets")
         if isinstance(value, Mapping):
@@ -100,30 +116,31 @@ class CallReader:
             self.targets += host_targets(text, tool.access, argument, self.cwd)
             if ".." not in text:  # A file tool would resolve `http://x/../..` as a path.
                 return
-        cwd, accesses, descends = self.cwd, (tool.access,), tool.descends
+        cwd, descends = self.cwd, tool.descends
+        accesses: tuple[str, ...] = (tool.access,)
         if len(siblings) > 1:
             cwd, accesses = self._path_in_context(text, argument, siblings)
             descends = descends or siblings.get("recursive") is True
         for access in accesses:
             if target := plain_path_target(text, cwd, access, argument):
-                if descends and not (access == WRITE and (tool.moves or tool.copies)):
+                if descends and not (access == WRITE and tool.moves):
                     target.levels = EVERY_LEVEL
                 self.targets.append(target)
 
     def _path_in_context(
         self, text: str, argument: str, siblings: Siblings
-    ) -> tuple[str | None, Any]:
+    ) -> tuple[str | None, tuple[str, ...]]:
         """The folder that a path is relative to, and its accesses, given its neighbours."""
         tool = self.tool
         if text is _sibling(siblings, _FOLDER_KEYS):
             runs = _sibling(siblings, ("command", "cmd", "script")) is not None
             return self.cwd, (READ if runs and not tool.fixed_access else tool.access,)
         folder = self._folder(siblings)
-        if tool.fixed_access or not (tool.moves or tool.copies):
+        if tool.fixed_access or not tool.moves:
             return folder, (tool.access,)
         if _SOURCE_WORDS.isdisjoint(words_of(argument)) and text is not siblings.get("path"):
             return folder, (WRITE,)
-        return folder, (READ, DELETE) if tool.moves else (READ,)
+        return folder, (READ, DELETE)
 
     def _folder(self, siblings: Siblings, keys: tuple[str, ...] = _FOLDER_KEYS) -> str | None:
         folder = _sibling(siblings, keys)
@@ -131,7 +148,7 @@ class CallReader:
 
     def _read_place(self, text: str, argument: str, siblings: Siblings) -> None:
         """`source` or `destination` of a tool that may be about airports as well as files."""
-        if text.startswith(("/", "~/")) or is_url(text):
+        if (text.startswith(("/", "~/")) or is_url(text)) and " " not in text:
             self._read_path(text, argument, siblings)
 
     def _read_glob(self, text: str, argument: str, siblings: Siblings) -> None:
@@ -160,7 +177,7 @@ class CallReader:
 
     def _read_database(self, text: str, argument: str, siblings: Siblings) -> None:
         access = self.tool.access
-        if is_url(text):
+        if is_url(text) or is_connection_string(text):
             self._read_host(text, argument, siblings)
             return
         if "/" in text:  # SQLite and DuckDB databases are files.
@@ -175,9 +192,10 @@ class CallReader:
 
     def _read_table(self, text: str, argument: str, siblings: Siblings) -> None:
         schema = _sibling(siblings, ("schema", "schemaname")) if len(siblings) > 1 else None
-        for name in text.split(","):
-            qualified = f"{schema}.{name}" if isinstance(schema, str) and "." not in name else name
-            self.targets += named_table(qualified, self.tool.access, argument)
+        for name in text.split(",", MAX_TARGETS):
+            if schema and isinstance(schema, str) and "." not in name:
+                name = f"{schema}.{name}"
+            self.targets += named_table(name, self.tool.access, argument)
 
     def _read_shell(self, text: str, argument: str, siblings: Siblings) -> None:
         self._shell(text, [], argument, siblings)
@@ -185,16 +203,26 @@ class CallReader:
     def _shell(self, text: str, words: list[str], argument: str, siblings: Siblings) -> None:
         from guardrails.targets.shell import read_shell
 
-        folder = self.cwd
+        folder, stdin = self.cwd, ""
         if len(siblings) > 1:
             folder, more = self._folder(siblings), _sibling(siblings, _WORD_KEYS)
+            given = _sibling(siblings, ("stdin", "input"))
+            stdin = given if isinstance(given, str) else ""
             if isinstance(more, str):
                 text = f"{text} {more}"
             elif isinstance(more, list | tuple):
                 words = words + [str(word) for word in more]
-        if len(text) + sum(map(len, words)) > MAX_CODE:
+        if len(text) + len(stdin) + sum(map(len, words)) > MAX_CODE:
             raise PastLimit(f"a command is longer than {MAX_CODE:,} characters")
-        self.targets += read_shell(text, words, folder, argument, self.programs)
+        context = argument, self.programs, self._deadline()
+        self.targets += read_shell(text, words, stdin, folder, *context)
+
+    def _deadline(self) -> Deadline:
+        if self.deadline:
+            self.deadline.check()
+        else:
+            self.deadline = Deadline()
+        return self.deadline
 
     def _read_sql(
         self, text: str, argument: str, siblings: Siblings, guessed: bool = False
@@ -202,11 +230,13 @@ class CallReader:
         from guardrails.targets.sql import read_sql
 
         dialect = self.tool.dialect or self.dialect
-        self.targets += read_sql(text, dialect, argument, self.cwd, guessed=guessed)
+        self.targets += read_sql(text, dialect, argument, self.cwd, self._deadline(), guessed)
 
     def _read_query(self, text: str, argument: str, siblings: Siblings) -> None:
         if _opens_like_sql(text):
-            self._read_sql(text, argument, siblings, guessed=True)
+            # With a tool that runs queries, what is plainly SQL asks even if it does not parse.
+            plainly = self.tool.runs_queries and _plainly_sql(text)
+            self._read_sql(text, argument, siblings, guessed=not plainly)
 
     def _read_code(self, text: str, argument: str, siblings: Siblings) -> None:
         if text.strip():

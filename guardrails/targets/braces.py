@@ -26,6 +26,7 @@ def expand(text: str) -> list[str]:
     # One entry for each brace that is still open: what precedes it, and its finished choices.
     opened: list[tuple[list[str], list[list[str]]]] = []
     words = [""]
+    combinations = 1  # Of the ranges so far, which may each have been cut down to a wildcard.
     for piece in re.split(f"([{OPEN}-{CLOSE}])", text):
         if piece == OPEN:
             if len(opened) > MAX_NESTING:
@@ -38,7 +39,12 @@ def expand(text: str) -> list[str]:
         elif piece == CLOSE and opened:
             before, choices = opened.pop()
             inner = [word for choice in (*choices, words) for word in choice]
-            words = _product(before, inner if choices else _single_choice(inner))
+            if not choices:
+                inner, size = _single_choice(inner)
+                combinations *= size
+            if combinations > MAX_RANGE:
+                raise PastLimit(f"ranges in braces have more than {MAX_RANGE:,} values")
+            words = _product(before, inner)
         elif piece:
             words = _product(words, [piece])
     while opened:  # A brace that never closes is text.
@@ -56,16 +62,17 @@ def _product(heads: list[str], tails: list[str]) -> list[str]:
     return [head + tail for head in heads for tail in tails]
 
 
-def _single_choice(words: list[str]) -> list[str]:
+def _single_choice(words: list[str]) -> tuple[list[str], int]:
+    """What braces with no comma stand for, and the size of their range if they hold one."""
     found = _RANGE.fullmatch(words[0]) if len(words) == 1 else None
     if not found:
-        return ["{" + word + "}" for word in words]
+        return ["{" + word + "}" for word in words], 1
     first, last = (int(found[1]), int(found[2])) if found[1] else (ord(found[3]), ord(found[4]))
     direction = 1 if last >= first else -1
     values = range(first, last + direction, direction * (int(found[5] or 1) or 1))
-    if len(values) > MAX_RANGE:
-        raise PastLimit(f"a range in braces has more than {MAX_RANGE:,} values")
     if not found[1]:
-        return [chr(value) for value in values]
+        return [chr(value) for value in values], len(values)
     width = max(len(end) if re.match(r"-?0\d", end) else 0 for end in (found[1], found[2]))
-    return [STAR] if len(values) > _LISTED_RANGE else [str(value).zfill(width) for value in values]
+    if len(values) > _LISTED_RANGE:
+        return [STAR], len(values)
+    return [str(value).zfill(width) for value in values], len(values)

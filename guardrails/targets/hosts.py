@@ -8,31 +8,14 @@ from guardrails.limits import MAX_NAME, PastLimit
 from guardrails.targets.model import HOLE, Target, has_mark
 from guardrails.targets.names import name_target
 from guardrails.targets.paths import from_file_url, is_file_url, path_target
+from guardrails.wordlists import word_set
 
 IPV4_MAPPED = 0xFFFF << 32
+_MAX_WORDS = 1000
 
-DATABASE_SCHEMES = frozenset(
-    [
-        "postgres",
-        "postgresql",
-        "mysql",
-        "mariadb",
-        "mssql",
-        "sqlserver",
-        "oracle",
-        "mongodb",
-        "redis",
-        "rediss",
-        "snowflake",
-        "redshift",
-        "clickhouse",
-        "cockroachdb",
-        "trino",
-        "presto",
-        "db2",
-        "databricks",
-        "bigquery",
-    ]
+DATABASE_SCHEMES = word_set(
+    "postgres postgresql mysql mariadb mssql sqlserver oracle mongodb redis rediss "
+    "snowflake redshift clickhouse cockroachdb trino presto db2 databricks bigquery"
 )
 _FILE_SCHEMES = frozenset({"sqlite", "sqlite3", "duckdb"})
 _WEB_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "ftp": 21}
@@ -46,9 +29,8 @@ _SCHEME = re.compile(
 _AUTHORITY = re.compile(r"([^/?#]*)([^?#]*)")
 _NO_HOST = re.compile(r"(?:data|about|javascript|urn|tel):(?!\d+(?:/|$))", re.I)
 _MAIL_DOMAIN = re.compile(r"@\s*(?:\[(?:IPv6:)?([^]@]*)\]|([^\s,;<>()\"'@?&]+))", re.I)
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^/\s@:]{0,256}:\S{0,512}@|[^/\s]*@)")
-_BARE_CREDENTIALS = re.compile(r"(?<![^\s=])[\w.%-]{1,64}:[^\s/@]{1,512}@(?=[\w.-]+[.:/])")
-_QUERY = re.compile(r"(://[^\s?;]*+)(?:[?;]\S*)?|(?<=[\w/])\?[\w%.-]{1,64}=\S*")
+_SETTING = re.compile(r"\b(\w++)\s*+=\s*+'?([^\s';]*)")
+_is_port = re.compile(r"[0-9]{1,5}").fullmatch
 _EDGES = "".join(map(chr, (0, *range(4, 33))))
 
 
@@ -56,11 +38,9 @@ def is_url(text: str) -> bool:
     return ":" in text and (_SCHEME.match(text) is not None or is_file_url(text))
 
 
-def without_secrets(text: str) -> str:
-    """`text` without the credentials and the query of any URL in it."""
-    if "@" in text:
-        text = _BARE_CREDENTIALS.sub("", _CREDENTIALS.sub("", text))
-    return _QUERY.sub(r"\1", text) if "?" in text or "://" in text else text
+def is_connection_string(text: str) -> bool:
+    """`host=a dbname=b`, or `Server=a;Database=b`."""
+    return "=" in text and re.match(r"[\w ]{1,32}=", text) is not None
 
 
 def canonical_host(name: str) -> tuple[str, int | None]:
@@ -124,6 +104,10 @@ def host_targets(text: str, access: str, argument: str, cwd: str | None = None) 
         return _file(rest, cwd, access, argument)
     if not scheme and text.startswith(("/", "./", "../", "~")) and not text.startswith("//"):
         return _file(re.split("[?#]", text)[0], cwd, access, argument)
+    if not scheme and is_connection_string(text):
+        return _connection(_SETTING.findall(text), [], [], access, argument)
+    if not scheme and " " in text:  # A list of hosts, `GET /path`, or a meeting's host.
+        return _among_words(text.split()[:_MAX_WORDS], access, argument, cwd)
     if not scheme:
         rest = rest.lstrip("/")
     targets = _url(scheme, rest.replace("\\", "/"), access, argument)
@@ -132,6 +116,15 @@ def host_targets(text: str, access: str, argument: str, cwd: str | None = None) 
         targets += _url(scheme, rest.replace("\\", ""), access, argument)
         targets[-1].sure = False
     return targets
+
+
+def _among_words(words: list[str], access: str, argument: str, cwd: str | None) -> list[Target]:
+    targets = [
+        each for word in words for each in host_targets(word.strip(","), access, argument, cwd)
+    ]
+    if len(words) == _MAX_WORDS:
+        return [*targets, _host(HOLE, None, None, access, argument)]
+    return [target for target in targets if not target.open or any(HOLE in word for word in words)]
 
 
 def mail_targets(text: str, access: str, argument: str) -> list[Target]:
@@ -171,11 +164,22 @@ def _database_url(rest: str, access: str, argument: str) -> list[Target]:
     # Unlike browsers, drivers allow `#` and `?` in a password.
     place, *settings = re.split("[?;]", re.sub(r"^[^/]*@", "", rest), maxsplit=1)
     authority, _, path = place.partition("/")
-    hosts, databases = authority.split(","), url_segments(path)
-    for key, value in parse_qsl("".join(settings).replace(";", "&")):
-        if key.lower() in ("host", "hostaddr", "server"):
-            hosts += value.split(",")
-        elif key.lower() in ("dbname", "database", "databasename", "db", "schema"):
+    pairs = parse_qsl("".join(settings).replace(";", "&"))
+    return _connection(pairs, authority.split(","), url_segments(path), access, argument)
+
+
+def _connection(
+    settings: list[tuple[str, str]],
+    hosts: list[str],
+    databases: list[str],
+    access: str,
+    argument: str,
+) -> list[Target]:
+    for key, value in settings:
+        if key.lower() in ("host", "hostaddr", "server", "source"):
+            # SQL Server writes `tcp:host,port`.
+            hosts += [each for each in value.removeprefix("tcp:").split(",") if not _is_port(each)]
+        elif key.lower() in ("dbname", "database", "databasename", "db", "schema", "catalog"):
             databases.append(value)
     targets = [name_target("database", (name.lower(),), access, argument) for name in databases]
     for host in filter(None, map(unquote, hosts)):
@@ -196,7 +200,7 @@ def _host(
         try:
             name, address = canonical_host(name)
         except ValueError:  # Some other reader may make a host of it.
-            name = HOLE
+            name, path = HOLE, None
     value = f"[{name}]" if ":" in name and (port or path) else name
     value += f":{port}" if port is not None else ""
     value += "/" + "/".join(path) if path else ""

@@ -16,12 +16,11 @@ DEEP = STAR + STAR  # As a whole segment: any number of folders.
 EVERY_LEVEL = 1_000_000
 
 has_mark = re.compile("[\x01-\x03]").search
-_SHOWN = str.maketrans({STAR: "*", ONE: "?", HOLE: "${…}"})
 _WILDCARD = re.compile(r"[*?]|\[[!^]?+\]?+[^]/[]{0,64}+\]")
 
 
 def shown(text: str) -> str:
-    return text.translate(_SHOWN)
+    return text.replace(STAR, "*").replace(ONE, "?").replace(HOLE, "${…}")
 
 
 def mark_wildcards(glob: str) -> str:

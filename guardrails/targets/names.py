@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from guardrails.limits import MAX_NAME, PastLimit
+from guardrails.targets.masking import without_secrets
 from guardrails.targets.model import HOLE, READ, STAR, Target
 
 EVERY_COLUMN = "*"
@@ -18,6 +19,7 @@ def split_name(text: str) -> tuple[str, ...]:
         return (text.lower(),)
     if len(text) > MAX_NAME:
         raise PastLimit(f"a name is longer than {MAX_NAME:,} characters")
+    text = without_secrets(text)
     parts = (part.strip() for part in text.translate(_QUOTES).lower().split("."))
     return tuple(part for part in parts if part)
 
@@ -44,6 +46,11 @@ def any_column(table: tuple[str, ...], access: str, argument: str) -> Target:
 
 def named_table(text: str, access: str, argument: str) -> list[Target]:
     """A table given by name alone, outside SQL."""
+    if text.isidentifier() and len(text) < 256:  # As most are; this halves the cost.
+        name = text.lower()
+        columns = Target("column", name + ".*", access, argument, (name, EVERY_COLUMN))
+        columns.sure = False
+        return [Target("table", name, access, argument, (name,)), columns]
     parts = split_name(text.replace("*", STAR))
     if not parts:
         return []

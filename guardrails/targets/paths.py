@@ -4,6 +4,7 @@ import re
 from urllib.parse import unquote
 
 from guardrails.limits import MAX_NAME, MAX_SEGMENTS, MAX_WILDCARDS, PastLimit
+from guardrails.targets.masking import without_secrets
 from guardrails.targets.model import HOLE, ONE, STAR, Target
 
 _canonical = re.compile(r"(?!/dev/|/proc/)(?:/\.?+[\w@+-][\w.@+-]{0,255}+){1,64}+", re.A).fullmatch
@@ -17,9 +18,8 @@ _WINDOWS_PADDING = re.compile(r"(?<=[^. ])[. ]++$|::\$DATA$", re.I)
 
 
 def is_rooted(text: str) -> bool:
-    return (
-        text.startswith(("/", "~", "\\", HOLE))
-        or _DRIVE.match(text[:3].replace("\\", "/")) is not None
+    return text.startswith(("/", "~", "\\", HOLE)) or (
+        text[1:2] == ":" and _DRIVE.match(text[:3].replace("\\", "/")) is not None
     )
 
 
@@ -71,7 +71,7 @@ def resolve(text: str) -> tuple[str, list[str]]:
 
 def path_target(text: str, cwd: str | None, access: str, argument: str) -> Target | None:
     """`text` may hold marks. None for `/dev/null` and the standard streams."""
-    text = join(cwd, text)
+    text = cwd if cwd and text == "." else join(cwd, text)
     if _canonical(text):
         return Target("path", text, access, argument, tuple(text[1:].lower().split("/")))
     if text.count(STAR) + text.count(ONE) > MAX_WILDCARDS:
@@ -88,6 +88,8 @@ def path_target(text: str, cwd: str | None, access: str, argument: str) -> Targe
             return path_target(start + rest, None, access, argument)
     elif anchor in ("~", ".."):
         value = f"{anchor}/{value}" if value else anchor
+    if "://" in text:
+        value = without_secrets(text)
     target = Target("path", value or ".", access, argument, tuple([s.lower() for s in segments]))
     target.anchor = anchor
     return target.note_marks()

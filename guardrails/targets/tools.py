@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from guardrails.targets.model import DELETE, READ, UNKNOWN, WRITE
+from guardrails.wordlists import each_means, word_set
 
 ARGUMENT_KINDS = (
     "path",
@@ -21,106 +22,48 @@ ARGUMENT_KINDS = (
 )
 _MAX_REMEMBERED = 1024
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _MCP_PREFIX = re.compile(r"mcp__.+?__(?=.)")
 
 
-def _each(names: str, meaning: str) -> dict[str, str]:
-    return dict.fromkeys(names.split(), meaning)
-
-
 _VERBS = (
-    _each("read get list search grep glob describe", READ)
-    | _each("write edit create move", WRITE)
-    | _each("delete remove drop", DELETE)
+    each_means("read get list search grep glob describe", READ)
+    | each_means("write edit create move", WRITE)
+    | each_means("delete remove drop", DELETE)
 )
 # Beside a reading verb, these make it unsafe to take the tool for a reader: `search_and_replace`.
-_CHANGING_WORDS = frozenset(
-    [
-        "replace",
-        "update",
-        "set",
-        "insert",
-        "append",
-        "put",
-        "upsert",
-        "modify",
-        "patch",
-        "purge",
-        "truncate",
-        "rename",
-    ]
+_CHANGING_WORDS = word_set(
+    "replace update set insert append put upsert modify patch purge truncate rename"
 )
 _ENDINGS = (
-    _each("path paths filepath filepaths file files filename filenames pathname", "path")
-    | _each("dir dirs directory directories folder folders cwd workdir", "path")
-    | _each("host hosts hostname hostnames url urls uri uris endpoint endpoints", "host")
+    each_means("path paths filepath filepaths file files filename filenames pathname", "path")
+    | each_means("dir dirs directory directories folder folders cwd workdir", "path")
+    | each_means("host hosts hostname hostnames url urls uri uris endpoint endpoints", "host")
 )
 _KEYS = (
-    _each("src dest dst attachment attachments", "path")
-    | _each("to cc bcc recipient recipients torecipients ccrecipients bccrecipients", "address")
-    | _each("db database schema dbname databasename schemaname databases schemas", "database")
-    | _each("table tablename tables tablenames", "table")
-    | _each("command commands cmd script", "shell")
-    | _each("sql statement statements sqlquery sqlstatement", "sql")
-    | _each("query queries", "query")
-    | _each("patch diff input", "patch")
-    | _each("code", "code")
-    | _each("powershell", "code")
-    | _each("dsn connectionstring", "host")
+    each_means("src dest dst attachment attachments", "path")
+    | each_means(
+        "to cc bcc recipient recipients torecipients ccrecipients bccrecipients", "address"
+    )
+    | each_means("db database schema dbname databasename schemaname databases schemas", "database")
+    | each_means("table tablename tables tablenames", "table")
+    | each_means("command commands cmd script", "shell")
+    | each_means("sql statement statements sqlquery sqlstatement", "sql")
+    | each_means("query queries", "query")
+    | each_means("patch diff input", "patch")
+    | each_means("code", "code")
+    | each_means("powershell", "code")
+    | each_means("dsn connectionstring", "host")
 )
-_FILE_WORDS = frozenset(
-    [
-        "file",
-        "files",
-        "filesystem",
-        "fs",
-        "dir",
-        "directory",
-        "folder",
-        "path",
-        "grep",
-        "glob",
-        "copy",
-        "cp",
-        "move",
-        "mv",
-        "rename",
-        "sync",
-        "rsync",
-        "upload",
-        "download",
-        "archive",
-        "symlink",
-    ]
+_FILE_WORDS = word_set(
+    "file files filesystem fs dir directory folder path grep glob copy cp move mv rename "
+    "sync rsync upload download archive symlink"
 )
-_SQL_WORDS = frozenset(
-    [
-        "sql",
-        "db",
-        "database",
-        "databases",
-        "postgres",
-        "postgresql",
-        "pg",
-        "psql",
-        "mysql",
-        "mariadb",
-        "sqlite",
-        "duckdb",
-        "bigquery",
-        "snowflake",
-        "redshift",
-        "mssql",
-        "clickhouse",
-        "warehouse",
-        "athena",
-        "trino",
-    ]
+_SQL_WORDS = word_set(
+    "sql db database databases postgres postgresql pg psql mysql mariadb sqlite duckdb "
+    "bigquery snowflake redshift mssql clickhouse warehouse athena trino"
 )
-_WEB_WORDS = frozenset(
-    ["web", "internet", "google", "bing", "brave", "tavily", "duckduckgo", "websearch"]
-)
+_WEB_WORDS = word_set("web internet google bing brave tavily duckduckgo websearch")
 _PROSE_WORDS = frozenset(["docs", "documentation", "help"])
 
 
@@ -143,12 +86,11 @@ class Tool:
         self.access = self.fixed_access or _access(own)
         self.dialect: str | None = settings.get("dialect") or None
         self.moves = not own.isdisjoint(("move", "mv", "rename"))
-        self.copies = not own.isdisjoint(("copy", "cp"))
         self.globs = "glob" in own
         self.on_files = not every.isdisjoint(_FILE_WORDS)
         self.searches = not own.isdisjoint(("grep", "glob", "search", "find", "tree"))
         self.searches_cwd = not own.isdisjoint(("grep", "glob"))
-        self.descends = self.searches or self.moves or self.copies or self.access == DELETE
+        self.descends = self.searches or self.moves or "copy" in own or self.access == DELETE
         self.on_whole_database = self.access == DELETE or not own.isdisjoint(
             ("dump", "backup", "restore")
         )
@@ -156,6 +98,7 @@ class Tool:
         self.runs_code = not every.isdisjoint(
             ("run", "exec", "execute", "eval", "interpreter", "python")
         )
+        self.runs_queries = not own.isdisjoint(("query", "execute", "exec", "run"))
         self._web_search = "search" in every and not every.isdisjoint(_WEB_WORDS)
         self._speaks_sql = not every.isdisjoint(_SQL_WORDS) and every.isdisjoint(_PROSE_WORDS)
         self._declared = {key.lower(): kind for key, kind in settings.get("arguments", {}).items()}

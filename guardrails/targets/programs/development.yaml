@@ -52,7 +52,7 @@ git:
       operands: text*
       text: --format --sort --contains -u|--set-upstream-to
       switches: -d|--delete -f|--force -D -m|--move -c -C --show-current
-      with: {-D: {implies: -d -f}, --show-current: {prints: word}}
+      with: {-D: {implies: -d -f}, -d&-f: {implies: -D}, --show-current: {prints: word}}
     tag: {operands: text*, text: -m|--message --sort --format, read: -F|--file, switches: -d|--delete -f|--force}
     push:
       operands: repository text*
@@ -308,8 +308,8 @@ go:
   shell: -exec -toolexec
   text: -run -bench -tags -ldflags -timeout -count
   commands: {run: {operands: script*}, build test vet get install mod: }
-make gmake just: {operands: rooted*, read: -f|--file|--makefile, chdir: -C|--directory, code: --eval, text: -j|--jobs, attached: -j --jobs, commands: {install clean test: }}
-mvn gradle gradlew mvnw dotnet: {operands: rooted*, text: -D -P -pl --tests --filter, commands: {test build clean deploy publish: }}
+make gmake just: {operands: rooted*, read: -f|--file|--makefile, chdir: -C|--directory, code: --eval, text: -j|--jobs, attached: -j --jobs}
+mvn gradle gradlew mvnw dotnet: {operands: rooted*, text: -D -P -pl --tests --filter}
 cmake ninja meson bazel: {operands: rooted*}
 gcc g++ cc clang clang++ cpp rustc javac tsc: {access: read, write: -o --outDir --out-dir -d, text: -D -l -x, read: -I -L}
 pytest py.test: {access: read, text: -k -m -p -n -W --tb --maxfail --cov --durations --deselect --ignore, attached: --cov, write: --junitxml|--junit-xml --basetemp, read: -c}

@@ -126,7 +126,7 @@ yq:
   with: {-i: {operands: text edit*}}
   commands: {eval|e eval-all|ea: }
 sd: {operands: text text edit*}
-tr: {operands: text*}
+tr: {operands: text*, opaque: true}
 
 # Writers
 tee: {operands: write*, prints: stdin}

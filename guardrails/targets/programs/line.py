@@ -29,10 +29,13 @@ class Word:
         return Word(text, text, self.span, self.loose)
 
 
+_backup_suffix = re.compile(r"|\.\w+").fullmatch
 _negative_number = re.compile(r"-\d+").fullmatch
 
 
 def base_name(program: str) -> str:
+    if program.isalpha():
+        return program.lower()
     name = program.rpartition("/")[2].rpartition("\\")[2].lower()
     return name.removesuffix(".exe")
 
@@ -43,7 +46,6 @@ class CommandLine:
     __slots__ = (
         "doubtful",
         "flags",
-        "loose",
         "name",
         "operands",
         "plain_from",
@@ -70,11 +72,12 @@ class CommandLine:
         ] = {}  # Operands that may be the value of this unlisted option.
         self.plain_from: int | None = None  # The first operand after `--`.
         self.unlisted = ""
-        self.loose = False
         if spec.reader == "find":  # Its expression is read by itself.
-            self.flags = {word.text: [] for word in words if word.text[:1] == "-"}
-            self.operands = [word for word in words if word.text[:1] != "-"]
-            self.loose = any(word.loose for word in words)
+            for word in words:
+                if word.text[:1] == "-":
+                    self.flags[word.text] = []
+                else:
+                    self.operands.append(word)
             return
         self._parse(_unbundled(words, spec) if spec.bundled else words, valued)
         self._equate_forms()
@@ -82,6 +85,14 @@ class CommandLine:
     @classmethod
     def of(cls, words: list[Word], programs: Programs) -> "CommandLine":
         return cls(*programs.find(base_name(words[0].text)), words[1:])
+
+    @property
+    def loose(self) -> bool:
+        """Whether unknown words, options among them, may stand anywhere in it."""
+        return any(word.loose for word in self.words[: len(self.words) - self._after_dashes()])
+
+    def _after_dashes(self) -> int:
+        return 0 if self.plain_from is None else len(self.operands) - self.plain_from
 
     def _parse(self, words: list[Word], valued: frozenset[str]) -> None:
         operands = self.operands
@@ -98,6 +109,8 @@ class CommandLine:
                     wanted, self.unlisted = (self.unlisted, "guess"), ""
                 if wanted:
                     self._take_values(*wanted, remaining)
+                if self.values and self.values[-1][0] == "module":  # The rest is the module's.
+                    operands += [self.values.pop()[1], *remaining]
             elif (
                 spec.keyed and "=" in text and (key := text[: text.index("=") + 1]) in spec.options
             ):
@@ -111,7 +124,6 @@ class CommandLine:
                 operands.append(word)
                 if (spec.stop or spec.runs_the_rest) and self._options_end():
                     operands += remaining
-        self.loose = any(word.loose for word in words)
 
     def _take_values(self, name: str, role: str, remaining: Iterator[Word]) -> None:
         if role in ("pair", "filepair"):  # `jq --arg NAME VALUE`
@@ -190,7 +202,8 @@ class CommandLine:
             if any(word.text.startswith(prefix) for word in self.operands):
                 self.flags.setdefault(flag, [])
         if self.spec.opaque:
-            self.values = []
+            self.values.clear()
+            self.doubtful.clear()
         if self.flags and self.spec.modes:
             self.spec = self.spec.given(self.flags)
         for flag in self.spec.implies.split():
@@ -202,7 +215,7 @@ class CommandLine:
         if not spec.leading and not spec.trailing:
             return [(spec.repeated, word) for word in operands]
         if spec.leading[:1] == ("sed",):  # BSD writes `sed -i '' ...`.
-            operands = [word for word in operands if word.text]
+            operands = operands[bool(operands and _backup_suffix(operands[0].text)) :]
         repeats = len(operands) - len(spec.leading) - len(spec.trailing)
         if spec.trailing and repeats < 1 and not spec.leading:
             # With one operand, as in `ln -s target`, it is a source.

@@ -5,61 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from guardrails.checking import Checker, suggestion
+from guardrails.wordlists import word_set
 
-# What a word can be to a program. Each is also a key of an entry, listing the options that take one.
-ROLES = [
-    "text",
-    "secret",
-    "read",
-    "write",
-    "delete",
-    "edit",
-    "move",
-    "path",
-    "key",
-    "into",
-    "fill",
-    "store",
-    "chdir",
-    "base",
-    "name",
-    "guess",
-    "rooted",
-    "revision",
-    "mount",
-    "data",
-    "form",
-    "host",
-    "url",
-    "port",
-    "forward",
-    "database",
-    "table",
-    "sql",
-    "shell",
-    "line",
-    "command",
-    "script",
-    "module",
-    "code",
-    "codefile",
-    "sed",
-    "awk",
-    "setting",
-    "method",
-    "patch",
-    "given",
-    "item",
-    "address",
-    "link",
-    "repository",
-    "image",
-    "configuration",
-    "pair",
-    "filepair",
-    "rest",
-    "splice",
-]
+# What a word can be to a program. As a key of an entry, it lists the options that take one.
+ROLES = sorted(
+    word_set(
+        "text secret read write delete edit move path key into fill store chdir base name guess "
+        "rooted revision mount data form host url port forward database table sql shell line "
+        "command script module code codefile sed awk setting method patch given item address "
+        "link repository image configuration pair filepair rest splice"
+    )
+)
 _RUNS_THE_REST = ("command", "script", "module", "line")
 
 _FLAGS = (
@@ -190,9 +146,10 @@ def build_spec(entry: Mapping[str, Any], parent: Spec | None = None) -> Spec:
         )
         for flags, changes in entry.get("with", {}).items()
     )
+    settings: dict[str, Any] = {"means": ""} | _settings(entry)
     spec = replace(
         parent,
-        **({"means": ""} | _settings(entry)),
+        **settings,
         options=options,
         keyed=any(name.endswith("=") for name in options),
         attached=parent.attached | set(entry.get("attached", "").split()),
@@ -201,7 +158,7 @@ def build_spec(entry: Mapping[str, Any], parent: Spec | None = None) -> Spec:
         commands={},
         variants={},
     )
-    commands = {}
+    commands: dict[str, tuple[str, Spec]] = {}
     for names, inner in entry.get("commands", {}).items():
         built = build_spec(inner or {}, spec)
         for spellings in (group.split("|") for group in names.split()):

@@ -102,9 +102,9 @@ xargs gxargs:
   reader: xargs
   operands: command*
   wrapper: true
-  text: -I -J -n|--max-args -P|--max-procs -L -d|--delimiter -s|--max-chars -E -R -S
+  text: -I -J -i|--replace -n|--max-args -P|--max-procs -L -d|--delimiter -s|--max-chars -E -R -S
   read: -a|--arg-file
-  switches: -0|--null -r|--no-run-if-empty -t|--verbose -p|--interactive -x -o -i|--replace -l -e
+  switches: -0|--null -r|--no-run-if-empty -t|--verbose -p|--interactive -x -o -l -e
   attached: -i -l -e
 parallel:
   reader: parallel
@@ -135,7 +135,8 @@ python pypy ipython:
   stdin: code
   code: -c
   text: -W -X
-  switches: -m -u -B -E -I -O -s -S -q -v -i -b -V|--version
+  module: -m
+  switches: -u -B -E -I -O -s -S -q -v -i -b -V|--version
   with: {-m: {operands: module*}, -c: {operands: guess*, stop: true}}
 node nodejs tsx ts-node:
   operands: script*

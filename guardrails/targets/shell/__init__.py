@@ -1,11 +1,13 @@
 """Shell, parsed and followed, never searched as text and never run."""
 
 import re
+import shlex
 
+from guardrails.limits import Deadline
 from guardrails.targets.model import Target
 from guardrails.targets.programs import Programs
 from guardrails.targets.programs.line import Word
-from guardrails.targets.shell.state import CWD
+from guardrails.targets.shell.state import CWD, Stream
 from guardrails.targets.shell.walker import Walker
 
 # Characters that the reader uses as marks of its own.
@@ -13,16 +15,25 @@ _RESERVED = re.compile("[\x00-\x08\ue000-\ue0ff]")
 
 
 def read_shell(
-    text: str, words: list[str], cwd: str | None, argument: str, programs: Programs
+    text: str,
+    words: list[str],
+    stdin: str,
+    cwd: str | None,
+    argument: str,
+    programs: Programs,
+    deadline: Deadline,
 ) -> list[Target]:
     """The targets of `text` followed by `words`, each of which is one word as it stands."""
-    walker = Walker(argument, programs)
+    walker = Walker(argument, programs, deadline)
     state = {CWD: cwd} if cwd else {}
-    text = _RESERVED.sub("_", text)
-    words = [_RESERVED.sub("_", word) for word in words]
+    stream = Stream(_plain(stdin)) if stdin else None
     if text:
-        quoted = "".join(" '" + word.replace("'", "'\\''") + "'" for word in words)
-        walker.run_script(text.replace("\r\n", " \n") + quoted, state, None, own=not words)
+        quoted = " " + shlex.join(words) if words else ""
+        walker.run_script(_plain(text + quoted), state, stream, own=not words)
     elif words:
-        walker.run_words([Word(word, word, None) for word in words], state, None)
+        walker.run_words([Word(word, word, None) for word in map(_plain, words)], state, stream)
     return walker.finish()
+
+
+def _plain(text: str) -> str:
+    return text if text.isprintable() else _RESERVED.sub("_", text).replace("\r\n", " \n")

@@ -11,9 +11,12 @@ if TYPE_CHECKING:
 
 # Commands that only describe the schema or set how results look.
 _HARMLESS = re.compile(
-    r"""^[ \t]*(?:\\(?:d[a-zA-Z+]*|l\+?|list|x|q|t|a|z|sf|timing|pset|conninfo|echo|encoding|set[ ]+ON_ERROR_STOP)
-    |\.(?:tables?|schema|fullschema|indexes|indices|databases|headers?|mode|width|timer|timeout|quit|exit|separator|nullvalue|print|bail|echo|show|help))
-    (?:[ \t][^\n\\`]*)?;?$""",
+    r"""^[ \t]*(?:
+        \\(?:d[a-zA-Z+]*|l\+?|list|[xqtaz]|sf|timing|pset|conninfo|echo|encoding)
+      | \\set[ ]+ON_ERROR_STOP
+      | \.(?:tables?|schema|fullschema|indexes|indices|databases|headers?|mode|width|timer|timeout)
+      | \.(?:quit|exit|separator|nullvalue|print|bail|echo|show|help)
+    )(?:[ \t][^\n\\`]*)?;?$""",
     re.M | re.X,
 )
 _SHOWN_UPRIGHT = re.compile(r"\\(?:G|gx?)(?=[ \t;]*$)", re.M)
@@ -72,15 +75,11 @@ def _read(text: str, run: "Run") -> list[Target]:
     text = _CONNECT.sub(r"USE \1;", _COPY.sub(r"\1;", text))
     text = _BACKUP.sub(dumped, _DUMP.sub(dumped, _OUTPUT.sub(written, _IMPORT.sub(imported, text))))
     dialect = None if run.spec.dialect == "any" else run.spec.dialect
-    return targets + read_sql(text, dialect, argument, effects.cwd)
+    return targets + read_sql(text, dialect, argument, effects.cwd, run.walker.deadline)
 
 
 def _keep_if_it_could_be_sql(found: re.Match[str]) -> str:
     """A line inside a string or a comment is no command, and may hold the end of it."""
-    return (
-        found[0]
-        if re.search(r"\*/|\$\w*\$|;.", found[0])
-        or found[0].count("'") % 2
-        or found[0].count('"') % 2
-        else ""
-    )
+    line = found[0]
+    ends_one = re.search(r"\*/|\$\w*\$|;.", line) or line.count("'") % 2 or line.count('"') % 2
+    return line if ends_one else ""

@@ -10,10 +10,10 @@ from guardrails.targets.shell.state import (
     UNKNOWN_STREAM,
     State,
     assigned,
-    followed_by,
     merged,
     widened,
 )
+from guardrails.targets.shell.statements import arithmetic
 from guardrails.targets.shell.words import Scanner
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def run_list(walker: "Walker", call: "Call") -> list[State]:
         node, operator, *rest = node.children
         steps += [(operator.type, each) for each in reversed(rest)]
     states = walker.run(node, [call.state], call.stdin)
-    printed = walker.printed
+    printed, moves = walker.printed, walker.source.text.startswith("cd ", node.start_byte)
     stopped: list[State] = []  # Where the list can end early, because a command failed.
     while steps:
         operator_type, right = steps.pop()
@@ -36,7 +36,8 @@ def run_list(walker: "Walker", call: "Call") -> list[State]:
             if not stopped or states[0] is not stopped[-1]:
                 stopped = merged(stopped + states)
             states = walker.run(right, states, call.stdin, redirects)
-            printed = followed_by(printed, walker.printed)
+            # What follows `&&` may not run; after a `cd` it is taken to.
+            printed = walker.printed if moves and len(stopped) == 1 else UNKNOWN_STREAM
         else:
             failed = merged([call.state, *stopped, *(states if stopped else ())])
             after = walker.run(right, failed, call.stdin, redirects)
@@ -95,7 +96,8 @@ def run_for(walker: "Walker", call: "Call") -> list[State]:
             word.text
             for word in Scanner(walker, call.state).words(given[0].start_byte, given[-1].end_byte)
         ]
-    states, results = [call.state], []
+    states = [call.state]
+    results: list[State] = []
     for value in values or [""]:
 
         def once(entering: list[State], value: str = value) -> list[State]:
@@ -123,7 +125,7 @@ def run_while(walker: "Walker", call: "Call") -> list[State]:
 
 def run_counted(walker: "Walker", call: "Call") -> list[State]:
     [body] = call.node.children_by_field_name("body")
-    state = walker.arithmetic(call.node.start_byte, body.start_byte, call.state)
+    state = arithmetic(walker, call.node.start_byte, body.start_byte, call.state)
     return _repeat(walker, lambda states: walker.run(body, states, call.stdin), [state])
 
 
@@ -144,5 +146,4 @@ def _repeat(
                 break
             first, latest = covering, once(covering)
     walker.printed = UNKNOWN_STREAM
-    # A variable that the loop sets first would be unknown if it never ran; that is not followed.
-    return first + [{**first[0], **state} for state in states]
+    return first + states

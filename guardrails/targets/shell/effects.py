@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from guardrails.targets.hosts import host_targets, is_url, mail_targets
+from guardrails.targets.hosts import host_targets, is_connection_string, is_url, mail_targets
 from guardrails.targets.model import DEEP, EVERY_LEVEL, HOLE, READ, STAR, UNKNOWN, WRITE, Target
 from guardrails.targets.names import name_target, named_table, split_name
 from guardrails.targets.patches import patched_files
@@ -14,6 +14,7 @@ from guardrails.targets.shell.state import CWD, EXPORTED, State, assigned, for_c
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Walker
 
+_LONGEST_SETTING = 4096
 _REMOTE = re.compile(r"((?:[^/@:]+@)?(?:\[[^]/]+\]|[^/:]{2,})):(.*)", re.S)
 _ADDRESS = re.compile(
     r"(?:[\w.-]+@)?\d{1,3}(?:\.\d{1,3}){3}(?::.*|/.*)?|[\w.-]+@[\w.-]+:.*|(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5}(?:/.*)?"
@@ -21,11 +22,13 @@ _ADDRESS = re.compile(
 _file_name = re.compile(r"\S*/\S*|\.\S*|[^\s.]\S*\.[A-Za-z]\w{0,9}").fullmatch
 _SETTING = re.compile(r"^[\w.-]*=|^@")
 _VOLUME_SOURCE = re.compile(r"(?:^|,)(?:source|src|device)=([^,]*)")
-_KEYWORD_VALUE = re.compile(r"\b(host|hostaddr|dbname)\s*=\s*'?([^\s']+)")
 # Keys of `git -c` and `ssh -o` whose value is run, or is a host or a file.
 _RUN_SETTING = re.compile(
-    r"(?:alias\.[^=]*=!|(?:[^=]*\.)?(?:\w*command|pager|editor|fsmonitor|askpass|external|cmd|textconv|clean|smudge)[= ]|pager\.[^=]*=|credential\.[^=]*helper=!|exec=)(.*)",
-    re.I | re.S,
+    r"""(?: (?P<alias>alias\.[^=]*=) | pager\.[^=]*= | credential\.[^=]*helper=! | exec=
+      | (?:[^=]*\.)?(?:\w*command|pager|editor|fsmonitor|askpass|external|cmd|textconv)[= ]
+      | filter\.[^=]*\.(?:clean|smudge|process)=
+    )(?P<code>.*)""",
+    re.I | re.S | re.X,
 )
 _HOST_SETTING = re.compile(r"(?:hostname|proxyjump|https?\.proxy)[= ](.*)", re.I)
 
@@ -39,6 +42,7 @@ class Effects:
         self.cwd = state.get(CWD)
 
     def add(self, targets: list[Target], word: Word, sure: bool = True) -> None:
+        self.walker.spend(len(targets))
         for target in targets:
             if target.kind != "path" or not self.walker.contained:
                 target.span = word.span
@@ -79,13 +83,8 @@ class Effects:
         self.add(host_targets(word.literal, access, self.walker.argument, self.cwd), word, sure)
 
     def database(self, word: Word, access: str) -> None:
-        if is_url(word.literal):
+        if is_url(word.literal) or is_connection_string(word.literal):
             self.host(word, access)
-        elif "=" in word.literal:  # libpq's `host=... dbname=...`.
-            for key, value in _KEYWORD_VALUE.findall(word.literal):
-                (self.database if key == "dbname" else self.host)(
-                    word.saying(value.replace("=", "")), access
-                )
         else:
             names = split_name(word.literal)
             self.add(
@@ -161,11 +160,6 @@ class Effects:
             if is_rooted(source) or source.startswith(".") or "/" in source:
                 self.file(word.saying(source), READ if read_only else UNKNOWN, levels=EVERY_LEVEL)
 
-    def attached_file(self, word: Word, pattern: str) -> None:
-        """A request body is text, unless it names a file to send."""
-        if found := re.match(pattern, word.literal):
-            self.file(word.saying(found[1].strip('"')), READ)
-
     def forward(self, word: Word) -> None:
         """`ssh -L [bind:]port:host:port`, and curl's `--resolve` and `--connect-to`."""
         fields = re.findall(r"\[[^]]*\]|[^:]+", word.literal)
@@ -176,10 +170,13 @@ class Effects:
                 )
 
     def setting(self, word: Word) -> None:
-        if found := _RUN_SETTING.match(
-            word.literal if len(word.literal) < 4096 else "exec=" + HOLE
-        ):
-            self.shell(word.saying(found[1]))
+        if len(word.literal) > _LONGEST_SETTING:
+            self.walker.unread("a setting that is too long to read", word.span)
+        elif found := _RUN_SETTING.match(word.literal):
+            code = found["code"]
+            if found["alias"]:
+                code = code[1:] if code.startswith("!") else f"git {code}"
+            self.shell(word.saying(code))
         elif found := _HOST_SETTING.match(word.literal):
             self.host(word.saying(found[1]), UNKNOWN)
         elif "=" in word.literal and not word.literal.lower().startswith("user."):
@@ -191,7 +188,7 @@ class Effects:
         self.walker.run_script(word.literal, for_child(self.state), None, word.span)
 
     def set_variable(self, name: str, word: Word, exported: bool) -> State:
-        """The state after an assignment. Some variables tell later programs what to touch or run."""
+        """The state after an assignment. Some variables tell programs what to touch or run."""
         role = self.walker.programs.find("$environment")[1].options.get(name + "=", ("", ""))[1]
         if role == "shell":
             self.shell(word)

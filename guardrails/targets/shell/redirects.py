@@ -20,7 +20,7 @@ _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/([^/]+)")
 class Redirected(NamedTuple):
     stdin: Stream | None
     words: list[Word]  # Arguments that were written after a redirection.
-    diverted: bool  # Standard output goes to a file.
+    diverted: bool  # Standard output goes elsewhere.
 
 
 def redirect(
@@ -42,6 +42,7 @@ def redirect(
                 words += scanner.words(more[0].start_byte, more[-1].end_byte)
             continue
         given = scanner.words(found.end(), node.end_byte)
+        diverted = diverted or (operator[0] != "<" and descriptor in ("", "1"))
         if operator.endswith("-") or not given:
             words += given
             continue
@@ -51,9 +52,7 @@ def redirect(
             stdin = Stream(" ".join(word.literal for word in given if word.span == place.span))
         elif not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", place.text)):
             _open(place, operator, effects)
-            if operator[0] != "<":
-                diverted = diverted or descriptor in ("", "1")
-            elif descriptor in ("", "0"):
+            if operator[0] == "<" and descriptor in ("", "0"):
                 stdin = (
                     scanner.walker.substituted
                     if place.text == PIPE_FILE

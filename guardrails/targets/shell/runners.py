@@ -29,6 +29,7 @@ _NAMING = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-iwhol
 _READING = frozenset({"-newer", "-anewer", "-cnewer", "-samefile", "-files0-from"})
 _WRITING = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
 _NOT_LISTING = frozenset({"-printf", "-ls", "-files0-from"})
+_leading_option = re.compile(r"-[HLPEXdsxf]+|-O\d|--").fullmatch
 _PARALLEL_INPUT = re.compile(r"\{\d*[./]*\}")
 
 
@@ -55,7 +56,7 @@ class _Find:
         self.depth = EVERY_LEVEL
         words = run.line.words
         first = 0
-        while first < len(words) and re.fullmatch(r"-[HLPEXdsxf]+|-O\d|--", words[first].text):
+        while first < len(words) and _leading_option(words[first].text):
             first += 1
         self.starts = list(
             takewhile(lambda word: word.text[:1] not in ("-", "(", "!"), words[first:])
@@ -71,9 +72,7 @@ class _Find:
             test = word.text
             self.seen.add(test)
             if test in _EXECUTING:
-                self.commands.append(
-                    (test, list(takewhile(lambda each: each.text not in (";", "+"), remaining)))
-                )
+                self.commands.append((test, list(_executed(remaining))))
             elif test == "-prune":
                 del self.names[undecided:]
             elif test in ("-print", "-print0"):
@@ -112,6 +111,15 @@ class _Find:
         return found + [
             word.saying(HOLE) for word in self.starts[:1] if "-files0-from" in self.seen
         ]
+
+
+def _executed(remaining: Iterator[Word]) -> Iterator[Word]:
+    previous = ""
+    for word in remaining:
+        if word.text == ";" or (word.text == "+" and "{}" in previous):
+            return
+        previous = word.text
+        yield word
 
 
 def _find(run: "Run") -> None:
@@ -171,26 +179,22 @@ def _xargs(run: "Run") -> None:
     words = line.operands or [run.program.saying("echo")]
     marks = [word.text for flag in ("-I", "-J", "-i") for word in line.flags.get(flag, ())]
     run.stdin = None
-    if "-i" in line.flags and not marks:
-        marks = [word.text[2:] or "{}" for word in line.words if word.text.startswith("-i")][
-            :1
-        ] or ["{}"]
-    if not marks or not marks[0]:
+    if marks or "-i" in line.flags:
+        for each in fed:
+            run.run_command(_replaced(words, "".join(marks[-1:]) or "{}", each))
+    else:
         run.run_command(words + fed)
-    for each in fed if marks and marks[0] else ():
-        run.run_command(_replaced(words, marks[0], each))
     run.walker.printed = UNKNOWN_STREAM
 
 
 def _parallel(run: "Run") -> None:
     run.apply_options()
     words = list(takewhile(lambda word: not word.text.startswith(":::"), run.line.operands))
-    separator, *given = run.line.operands[len(words) :] or [None]
-    fed = (
-        [word for word in given if word and word.text != ":::"]
-        if separator and separator.text == ":::"
-        else _fed(run)
-    )
+    given = run.line.operands[len(words) :]
+    fed = _fed(run)
+    if given:  # Words after `::::` name files of inputs.
+        listed = all(word.text != "::::" for word in given)
+        fed = [word if listed else word.saying(HOLE) for word in given if word.text != ":::"]
     template = " ".join(word.literal for word in words)
     for each in fed:
         quoted = "'" + each.text.replace("'", "'\\''") + "'" if template else each.text

@@ -7,7 +7,7 @@ from guardrails.targets.programs.line import Word
 from guardrails.targets.shell.effects import Effects
 
 _UNTIL = r"(?:\\.|(?!{0})[^\\])*+{0}"  # Up to and with a delimiter.
-_REGEX = r"(?:\\.|\[\^?+\]?+(?:\[:\w+:\]|[^]\n]){{0,256}}+\]|(?!{0})[^\\])*+{0}"
+_REGEX = r"(?:\\.|\[\^?+\]?+(?:\[:\w+:\]|[^]\n]){{0,80}}+\]|(?!{0})[^\\])*+{0}"
 _sed_filler = re.compile(
     rf"(?:[\s;{{}}!,~+$\d\x01-\x03]|/{_REGEX.format('/')}[IM]*|\\(?P<d>.){_REGEX.format('(?P=d)')}[IM]*)*+",
     re.S,

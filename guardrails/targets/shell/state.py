@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from guardrails.limits import MAX_VARIABLES, PastLimit
 from guardrails.targets.model import HOLE, STAR
+from guardrails.wordlists import word_set
 
 State = Mapping[str, str]  # Variables by name, and the entries below, which no name can clash with.
 
@@ -18,24 +19,8 @@ ITEM = "\x07"  # Between the items of an array.
 MAX_STATES = 8
 
 # Set by the shell or the system to a number or a simple name.
-_SIMPLE = frozenset(
-    [
-        "$",
-        "!",
-        "?",
-        "#",
-        "RANDOM",
-        "SECONDS",
-        "LINENO",
-        "PPID",
-        "BASHPID",
-        "UID",
-        "EUID",
-        "USER",
-        "LOGNAME",
-        "HOSTNAME",
-        "EPOCHSECONDS",
-    ]
+_SIMPLE = word_set(
+    "$ ! ? # RANDOM SECONDS LINENO PPID BASHPID UID EUID USER LOGNAME HOSTNAME EPOCHSECONDS"
 )
 
 

@@ -8,18 +8,18 @@ from typing import Any
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from guardrails.limits import MAX_PARSE_SECONDS, PastLimit
+from guardrails.limits import MAX_PARSE_SECONDS, MAX_PIPES, PastLimit
 
 _LANGUAGE = Language(tree_sitter_bash.language())
 _WATCHED_FROM = 2000  # Characters. Recovering from errors takes quadratic time on longer text.
-_CHUNK = 4096
+_CHUNK = 256
 _per_thread = threading.local()
 
 # What the grammar reads differently from bash, and can be hidden from it without changing the
 # statements. The first two alternatives only step over what must be left as it is.
 _MISREAD = re.compile(
-    r"""(<<-?[ \t]*\\|\\[^\w ]|\$\$)
-    | \\[\w ]                      # At the start of a line, joined to the command before.
+    r"""(<<-?[ \t]*\\|\\[^\w \t]|\$\$)
+    | \\[\w \t]                    # At the start of a line, joined to the command before.
     | [^\t\n -~]                   # One byte for each character keeps the offsets alike.
     | \$(?=[\s|;&)/.,:\\]|\Z)      # A dollar sign that expands nothing.
     | (?<![^\s;&|(])\{(?=[\w/.-]*,) # Braces that start a command's first word.
@@ -27,6 +27,7 @@ _MISREAD = re.compile(
     """,
     re.X | re.A,
 )
+_may_be_misread = re.compile(r"[^\t\n -#%-;=-\[\]-z|-~]").search
 
 
 def _hide(found: re.Match[str]) -> str:
@@ -37,7 +38,7 @@ def _hide(found: re.Match[str]) -> str:
 
 def parse(text: str) -> Node | None:
     """The root, whose byte offsets are character offsets in `text`; None if it does not parse."""
-    source = _MISREAD.sub(_hide, text).encode("ascii")
+    source = (_MISREAD.sub(_hide, text) if _may_be_misread(text) else text).encode("ascii")
     if len(source) > _WATCHED_FROM:
         return _parse_watched(source)
     if not hasattr(_per_thread, "parser"):
@@ -47,6 +48,8 @@ def parse(text: str) -> Node | None:
 
 
 def _parse_watched(source: bytes) -> Node | None:
+    if source.count(b"|") > MAX_PIPES:
+        raise PastLimit(f"a command holds more than {MAX_PIPES:,} pipes")
     deadline = time.thread_time() + MAX_PARSE_SECONDS
 
     def read(offset: int, _point: Any) -> bytes:

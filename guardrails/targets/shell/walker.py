@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from guardrails.limits import MAX_NESTING, MAX_STEPS, MAX_TARGETS, PastLimit
-from guardrails.targets.model import HOLE, READ, STAR, Span, Target, unread
+from guardrails.limits import MAX_NESTING, MAX_STEPS, Deadline, PastLimit
+from guardrails.targets.model import HOLE, Span, Target, unread
 from guardrails.targets.programs import Programs
 from guardrails.targets.programs.line import Word
-from guardrails.targets.shell import builtins, control
+from guardrails.targets.shell import builtins, control, statements
 from guardrails.targets.shell.commands import run_program
 from guardrails.targets.shell.effects import Effects
 from guardrails.targets.shell.redirects import REDIRECTS, redirect
-from guardrails.targets.shell.runners import tested_files
 from guardrails.targets.shell.state import (
     ITEM,
     LOCALS,
@@ -35,6 +34,7 @@ from guardrails.targets.shell.words import MISREAD, Scanner
 _DESCRIPTOR = re.compile(r"(?<=\s)(?:\d{1,9}|\{\w{1,64}\})\Z")
 _NOT_WORDS = REDIRECTS | {"variable_assignment", "subshell", "comment"}
 _MAX_CLOSERS_TRIED = 32
+_STEPS_BETWEEN_CHECKS = 200
 
 
 class Source(NamedTuple):
@@ -53,7 +53,8 @@ class Call(NamedTuple):
 
 
 class Walker:
-    def __init__(self, argument: str, programs: Programs) -> None:
+    def __init__(self, argument: str, programs: Programs, deadline: Deadline) -> None:
+        self.deadline = deadline
         self.argument = argument
         self.programs = programs
         self.targets: list[Target] = []
@@ -66,6 +67,7 @@ class Walker:
         self._running: set[str] = set()
         self._placed = True
         self._steps = 0
+        self._next_check = _STEPS_BETWEEN_CHECKS
         self._depth = 0
 
     def finish(self) -> list[Target]:
@@ -85,8 +87,11 @@ class Walker:
 
     def spend(self, steps: int, pending: int = 0) -> None:
         self._steps += steps
-        if self._steps + pending > MAX_STEPS or len(self.targets) > MAX_TARGETS:
-            raise PastLimit(f"a command takes more than {MAX_STEPS:,} steps to follow")
+        if self._steps + pending > self._next_check:
+            if self._steps + pending > MAX_STEPS:
+                raise PastLimit(f"a command takes more than {MAX_STEPS:,} steps to follow")
+            self._next_check = min(self._steps + _STEPS_BETWEEN_CHECKS, MAX_STEPS)
+            self.deadline.check()
 
     @contextmanager
     def nested(self) -> Iterator[None]:
@@ -179,7 +184,10 @@ class Walker:
                 raise Unreadable(MISREAD)
             call = call._replace(stdin=stdin)
         self.printed = SILENCE
-        return _STATEMENTS[kind](self, call)
+        states = _STATEMENTS[kind](self, call)
+        if call.redirects:
+            self.printed = UNKNOWN_STREAM
+        return states
 
     def _command(self, call: Call) -> list[State]:
         node, state, stdin, outer = call
@@ -212,6 +220,8 @@ class Walker:
         states = self.run_words(words, environment, stdin) if words else [state]
         if diverted or not words:
             self.printed = SILENCE
+        if words and "$_" in scanner.text:
+            states = [assigned(each, "_", words[-1].text) for each in states]
         if environment is state:
             return states
         # An assignment ahead of a command lasts for that command alone.
@@ -249,7 +259,8 @@ class Walker:
         self._running.add(name)
         outer, results = self.source, []
         try:
-            for self.source, node in list(self.functions[name]):
+            for source, node in list(self.functions[name]):
+                self.source = source
                 entered = {**state, POSITIONAL: arguments, LOCALS: ""}
                 body = node.children_by_field_name("body")[0]
                 results += self.run(body, [entered], stdin, node.children_by_field_name("redirect"))
@@ -287,7 +298,7 @@ class Walker:
         return self.printed.text.rstrip("\n")
 
     def _redirected(self, call: Call) -> list[State]:
-        """The grammar hangs a redirection on a whole list or pipeline; it belongs to the last command."""
+        """The grammar hangs a redirection on a list or pipeline; it is the last command's."""
         children = call.node.children
         redirects = [child for child in children if child.type in REDIRECTS]
         if children[0].type in REDIRECTS:
@@ -324,54 +335,6 @@ class Walker:
             else [call.state]
         )
 
-    def _bare_redirect(self, call: Call) -> list[State]:
-        """As in `$(<file)`."""
-        redirect([call.node], Scanner(self, call.state), Effects(self, call.state), None)
-        self.printed = UNKNOWN_STREAM
-        return [call.state]
-
-    def _test(self, call: Call) -> list[State]:
-        node = call.node
-        double = self.source.text.startswith(("[[", "(("), node.start_byte)
-        words = Scanner(self, call.state).words(
-            node.start_byte + 1 + double, node.end_byte - 1 - double, double
-        )
-        for word in tested_files(words):
-            Effects(self, call.state).file(word, READ)
-        return [call.state]
-
-    def _group(self, call: Call) -> list[State]:
-        node = call.node
-        if node.children[0].type != "((":
-            return self.run_all(node.children, [call.state], call.stdin)
-        return [self.arithmetic(node.start_byte + 2, node.end_byte - 2, call.state)]
-
-    def arithmetic(self, start: int, end: int, state: State) -> State:
-        text = Scanner(self, state).text_of(start, end)
-        for name in re.findall(r"\b([A-Za-z_]\w*+)\s*+(?:[-+*/]?=(?!=)|\+\+|--)", text):
-            state = assigned(state, name, STAR)
-        return state
-
-    def _subshell(self, call: Call) -> list[State]:
-        self.run_all(call.node.children, [call.state], call.stdin)
-        return [call.state]
-
-    def _define(self, call: Call) -> list[State]:
-        name = call.node.children_by_field_name("name")[0]
-        definitions = self.functions.setdefault(
-            self.source.text[name.start_byte : name.end_byte], []
-        )
-        if (self.source, call.node) not in definitions:
-            definitions.append((self.source, call.node))
-        return [call.state]
-
-    def _comment(self, call: Call) -> list[State]:
-        """A `#` starts a comment only at the start of a word."""
-        before = self.source.text[max(0, call.node.start_byte - 3) : call.node.start_byte]
-        if before[-1:] not in " \t\n;&|(" or re.search(r"\S\\\n\Z", before):
-            raise Unreadable(MISREAD)
-        return [call.state]
-
 
 Handler = Callable[[Walker, Call], list[State]]
 
@@ -385,14 +348,14 @@ _TAKING_REDIRECTS: dict[str, Handler] = {
     ),
 }
 _STATEMENTS: dict[str, Handler] = {
-    "comment": Walker._comment,
-    "subshell": Walker._subshell,
-    "compound_statement": Walker._group,
-    "do_group": Walker._group,
-    "variable_assignments": Walker._group,
-    "function_definition": Walker._define,
-    "test_command": Walker._test,
-    "file_redirect": Walker._bare_redirect,
+    "comment": statements.run_comment,
+    "subshell": statements.run_subshell,
+    "compound_statement": statements.run_group,
+    "do_group": statements.run_group,
+    "variable_assignments": statements.run_group,
+    "function_definition": statements.run_define,
+    "test_command": statements.run_test,
+    "file_redirect": statements.run_bare_redirect,
     "variable_assignment": lambda w, call: [builtins.assign(w, call.node, call.state)],
     "declaration_command": builtins.declare,
     "unset_command": builtins.unset,

@@ -26,8 +26,12 @@ _QUOTED_NOTHING = "\ue0ff"
 _QUOTE = {ord(c): 0xE000 + ord(c) for c in _SPECIAL}
 _UNQUOTE = {moved: code for code, moved in _QUOTE.items()} | {ord(_QUOTED_NOTHING): None}
 
+# One whole word that needs no expansion: bare, in either quotes, or an escaped mark of find's.
 _simple = re.compile(
-    r"""[ \t]*+(?:([\w@%+=:,./^!-][\w@%+=:,./^!#~-]*+|\{\})|'([^']*+)'|"([^"$`\\]*+)"|\\([;()!]))(?=[ \t]|\Z)"""
+    r"""[ \t]*+(
+        ([\w@%+=:,./^!-][\w@%+=:,./^!\#~-]*+|\{\}) | '([^']*+)' | "([^"$`\\]*+)" | \\([;()!])
+    )(?=[ \t]|\Z)""",
+    re.X,
 ).match
 _gap = re.compile(r"(?:[ \t]|\\\n)*+").match
 _loose_gap = re.compile(r"(?:[\s;&|()]|[<>](?!\()|\\\n)*+").match
@@ -73,13 +77,9 @@ class Scanner:
         words: list[Word] = []
         while start < end:
             if simple := _simple(text, start, end):
-                value, start = simple[simple.lastindex or 0], simple.end()
-                begin = (
-                    simple.start(1)
-                    if simple.lastindex == 1
-                    else start - len(value) - 2 + (simple.lastindex == 4)
-                )
-                words.append(Word(value, value, fixed_span or (begin, start)))
+                value, span = simple[2] or simple[3] or simple[4] or simple[5] or "", simple.span(1)
+                words.append(Word(value, value, fixed_span or span))
+                start = span[1]
                 continue
             begin = _end_of((_loose_gap if operators else _gap)(text, start, end))
             if begin == end:
@@ -207,7 +207,11 @@ class Scanner:
                 self.text_of(at + 3, stop - 2)
             return STAR, stop
         if text.startswith("$(", at, end):
-            return walker.substitute(at, end, self.state)
+            printed, stop = walker.substitute(at, end, self.state)
+            # If a simple word turns out empty, `$(...)/etc` starts at the root.
+            may_root = printed == STAR and text.startswith(("/", '"/'), stop)
+            starts_word = text[at - 1 : at] in ' \t"=<>'
+            return HOLE if may_root and starts_word else printed, stop
         if text.startswith("${", at, end):
             with walker.nested():
                 return parameters.expand(self, at + 2, end)

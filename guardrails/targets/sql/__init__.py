@@ -5,7 +5,7 @@ import re
 
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 
-from guardrails.limits import MAX_CODE, PastLimit
+from guardrails.limits import MAX_CODE, Deadline, PastLimit
 from guardrails.targets.model import Target
 from guardrails.targets.sql.findings import Findings
 from guardrails.targets.sql.statements import Script
@@ -33,17 +33,22 @@ logging.getLogger("sqlglot").addFilter(
 
 
 def read_sql(
-    text: str, dialect: str | None, argument: str, cwd: str | None, *, guessed: bool = False
+    text: str,
+    dialect: str | None,
+    argument: str,
+    cwd: str | None,
+    deadline: Deadline,
+    guessed: bool = False,
 ) -> list[Target]:
     """With `guessed`, the text may be prose, and then has no targets."""
     if len(text) > MAX_CODE:
         raise PastLimit(f"an SQL text is longer than {MAX_CODE:,} characters")
-    findings = Findings(argument, cwd)
     dialects = (
         (dialect.lower(),)
         if dialect and dialect.lower() in DIALECT_MODULE_NAMES
         else COMMON_DIALECTS
     )
+    findings = Findings(argument, cwd, deadline, len(dialects) == 1)
     unreadable = _read(text, dialects, findings, guessed)
     if "mysql" in dialects and "!" in text and _RUN_COMMENT.search(text):
         opened = _RUN_COMMENT.sub(lambda found: f"{' ' * len(found[1])}{found[2]}  ", text)

@@ -8,7 +8,8 @@ from sqlglot.dialects.dialect import NormalizationStrategy
 
 from guardrails.targets.model import DELETE, READ, UNKNOWN, WRITE, Span
 from guardrails.targets.sql.findings import Findings, NotUnderstood
-from guardrails.targets.sql.queries import Queries, Scope, Source, name_of, span_of
+from guardrails.targets.sql.queries import Queries
+from guardrails.targets.sql.scopes import Scope, Source, name_of, span_of
 
 _CONTAINERS = ("SCHEMA", "DATABASE", "CATALOG", "NAMESPACE")
 _RELATIONS = ("TABLE", "VIEW", "SEQUENCE", "MATERIALIZED VIEW")
@@ -108,7 +109,7 @@ class Changes(Queries):
 
     def _finish(self, node: exp.Expr, scope: Scope, done: tuple[str, ...]) -> None:
         if returning := node.args.get("returning"):
-            # SQL Server's OUTPUT calls the rows `inserted` and `deleted`; PostgreSQL, `old` and `new`.
+            # What SQL Server and PostgreSQL call the rows before and after the change.
             for alias in ("inserted", "deleted", "old", "new"):
                 scope.named.setdefault(alias, scope.sources[:1])
             if into := returning.args.get("into"):
@@ -287,6 +288,14 @@ class Changes(Queries):
         else:
             self._filled(end, self._changed(end, scope, access), access)
 
+    def _export(self, node: exp.Expr, scope: Scope) -> None:
+        options = node.args["options"].expressions
+        [uri] = [each.args["value"] for each in options if each.name.lower() == "uri"]
+        if not uri.is_string:
+            raise NotUnderstood
+        self.findings.file(uri.name, WRITE, self.span)
+        self.statement(node.this, scope)
+
     def _attach(self, node: exp.Expr, scope: Scope) -> None:
         file = node.this.unalias()
         if not file.is_string:
@@ -337,6 +346,7 @@ _READERS: dict[type, Callable[[Changes, exp.Expr, Scope], None]] = {
     exp.Create: Changes._create,
     exp.Alter: Changes._alter,
     exp.Copy: Changes._copy,
+    exp.Export: Changes._export,
     exp.Attach: Changes._attach,
     exp.Use: Changes._use,
     exp.Grant: Changes._grant,

@@ -1,16 +1,12 @@
 """The targets found in one SQL text, each kept once."""
 
-import re
-
-from guardrails.limits import MAX_TARGETS, PastLimit
-from guardrails.targets.hosts import host_targets, is_url
+from guardrails.limits import MAX_TARGETS, Deadline, PastLimit
+from guardrails.targets.hosts import host_targets, is_connection_string, is_url
 from guardrails.targets.model import Span, Target, unread
 from guardrails.targets.names import EVERY_COLUMN, any_table, name_target
 from guardrails.targets.paths import plain_path_target
 
 Name = tuple[str, ...]
-
-_CONNECTION_HOST = re.compile(r"\bhost(?:addr)?\s*=\s*([^\s;]+)")
 
 
 class NotUnderstood(Exception):
@@ -18,8 +14,12 @@ class NotUnderstood(Exception):
 
 
 class Findings:
-    def __init__(self, argument: str, cwd: str | None) -> None:
+    def __init__(
+        self, argument: str, cwd: str | None, deadline: Deadline, dialect_given: bool
+    ) -> None:
+        self.dialect_given = dialect_given
         self.argument = argument
+        self.deadline = deadline
         self.cwd = cwd
         self.targets: dict[tuple[object, ...], Target] = {}
         self.offset = 0  # Of the text that is being parsed, within the argument.
@@ -57,12 +57,8 @@ class Findings:
 
     def file(self, text: str, access: str, span: Span | None) -> None:
         """A file, a URL or a connection string."""
-        if is_url(text):
+        if is_url(text) or (is_connection_string(text) and "/" not in text):
             self._keep_all(host_targets(text, access, self.argument, self.cwd), span)
-        elif hosts := _CONNECTION_HOST.findall(text):
-            self._keep_all(
-                [t for host in hosts for t in host_targets(host, access, self.argument)], span
-            )
         elif text != ":memory:" and (
             target := plain_path_target(text, self.cwd, access, self.argument)
         ):

@@ -5,31 +5,29 @@ from sqlglot import exp
 from guardrails.targets.model import READ, WRITE, Span
 from guardrails.targets.names import split_name
 from guardrails.targets.sql.findings import Findings
-
-
-def _each(names: str, meaning: str) -> dict[str, str]:
-    return dict.fromkeys(names.split(), meaning)
-
+from guardrails.wordlists import each_means
 
 _MEANINGS = (
-    _each("nextval setval", "sequence")
-    | _each(
-        "pg_read_file pg_read_binary_file pg_ls_dir pg_stat_file lo_import load_file readfile glob file url s3 "
-        "hdfs parquet_scan parquet_metadata parquet_schema sniff_csv delta_scan iceberg_scan st_read http_get fsdir",
+    each_means("nextval setval", "sequence")
+    | each_means(
+        "pg_read_file pg_read_binary_file pg_ls_dir pg_stat_file lo_import load_file readfile "
+        "glob file url s3 hdfs parquet_scan parquet_metadata parquet_schema sniff_csv "
+        "delta_scan iceberg_scan st_read http_get fsdir",
         "reads",
     )
-    | _each("writefile pg_file_write pg_file_unlink http_post", "writes")
-    | _each("table_to_xml query_table", "table")
-    | _each(
-        "dblink dblink_exec dblink_connect dblink_open dblink_send_query query_to_xml query_to_xml_and_xmlschema "
-        "schema_to_xml database_to_xml crosstab ts_stat query openquery openrowset opendatasource external_query "
-        "postgres_query postgres_execute postgres_scan mysql_query mysql_execute sqlite_scan sqlite_query remote "
-        "load_extension lo_export xp_cmdshell sys_exec sys_eval pg_terminate_backend pg_cancel_backend "
+    | each_means("writefile pg_file_write pg_file_unlink http_post", "writes")
+    | each_means("table_to_xml query_table", "table")
+    | each_means(
+        "dblink dblink_exec dblink_connect dblink_open dblink_send_query query_to_xml "
+        "query_to_xml_and_xmlschema schema_to_xml database_to_xml crosstab ts_stat query "
+        "openquery openrowset opendatasource external_query postgres_query postgres_execute "
+        "postgres_scan mysql_query mysql_execute sqlite_scan sqlite_query remote load_extension "
+        "lo_export xp_cmdshell sys_exec sys_eval pg_terminate_backend pg_cancel_backend "
         "pg_reload_conf pg_promote identifier json_execute_serialized_sql",
         "hides",
     )
 )
-_BY_CLASS = {
+_BY_CLASS: dict[type, str] = {
     exp.ReadCSV: "read_csv",
     exp.ReadParquet: "read_parquet",
     exp.DynamicIdentifier: "identifier",

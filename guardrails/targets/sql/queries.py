@@ -5,106 +5,25 @@ from typing import Any
 
 from sqlglot import exp
 
-from guardrails.targets.model import READ, STAR, WRITE, Span
+from guardrails.targets.model import READ, WRITE, Span
 from guardrails.targets.sql import functions
 from guardrails.targets.sql.findings import Findings, Name, NotUnderstood
+from guardrails.targets.sql.scopes import Scope, Source, name_of, span_of
+from guardrails.wordlists import word_set
 
 _is_file = re.compile(
     r".*[/\\].*|.+\.(?:csv|tsv|parquet|json|jsonl|ndjson|xlsx|txt|gz|zst)", re.S
 ).fullmatch
 _LOCK_HINTS = frozenset({"UPDLOCK", "XLOCK", "TABLOCKX", "HOLDLOCK"})
 # PostgreSQL reads `c.to_json` as `to_json(c)`.
-_ROW_FUNCTIONS = frozenset(
-    [
-        "to_json",
-        "to_jsonb",
-        "row_to_json",
-        "json_agg",
-        "jsonb_agg",
-        "array_agg",
-        "hstore",
-        "concat",
-        "record_out",
-    ]
+_ROW_FUNCTIONS = word_set(
+    "to_json to_jsonb row_to_json json_agg jsonb_agg array_agg hstore concat record_out"
 )
 # SQL Server needs no semicolon: sqlglot takes the DELETE of `SELECT 1 DELETE FROM t` for an alias.
-_STATEMENT_WORDS = frozenset(
-    [
-        "delete",
-        "update",
-        "insert",
-        "drop",
-        "truncate",
-        "merge",
-        "exec",
-        "execute",
-        "alter",
-        "create",
-        "shutdown",
-    ]
+_STATEMENT_WORDS = word_set(
+    "delete update insert drop truncate merge exec execute alter create shutdown"
 )
 _LEAVES = frozenset({exp.Identifier, exp.Literal, exp.DataType, exp.Var, exp.Null, exp.Boolean})
-
-
-class Source:
-    """Something in a FROM: a table (`name`), or a query made from `tables`."""
-
-    __slots__ = ("name", "span", "tables")
-
-    def __init__(self, name: Name | None, tables: list[Name], span: Span | None = None) -> None:
-        self.name = name
-        self.tables = tables
-        self.span = span
-
-
-class Scope:
-    __slots__ = ("aliases", "ctes", "named", "outer", "sources")
-
-    def __init__(self, outer: "Scope | None") -> None:
-        self.outer = outer
-        self.ctes: dict[str, list[Name]] = outer.ctes if outer else {}
-        self.sources: list[Source] = []
-        self.named: dict[str, list[Source]] = {}
-        self.aliases: set[str] = set()  # Of the select list, where a clause can refer to them.
-
-    def add(self, alias: str, source: Source) -> None:
-        self.sources.append(source)
-        self.named.setdefault(alias, []).append(source)
-
-    def find(self, alias: str) -> list[Source]:
-        scope: Scope | None = self
-        while scope and alias not in scope.named:
-            scope = scope.outer
-        return scope.named[alias] if scope else []
-
-    def beside(self) -> "Scope":
-        """The scope of a subquery in this one's FROM: it sees the CTEs but not its neighbours."""
-        scope = Scope(self.outer)
-        scope.ctes = self.ctes
-        return scope
-
-
-def span_of(node: exp.Expr) -> Span | None:
-    meta = node.meta
-    return (meta["start"], meta["end"] + 1) if "start" in meta else None
-
-
-def name_of(table: exp.Expr) -> Name:
-    """`*` is BigQuery's wildcard; a name in backquotes can hold its own dots."""
-    args = table.args
-    this = args.get("this")
-    if (
-        type(this) is exp.Identifier
-        and not args.get("db")
-        and not args.get("catalog")
-        and this.this.isidentifier()
-    ):
-        return (this.this.lower(),)
-    parts = [piece for part in table.parts for piece in part.name.lower().split(".")]  # type: ignore[attr-defined]
-    name = tuple(part.replace("*", STAR) for part in parts if part)
-    if not name:
-        raise NotUnderstood
-    return name
 
 
 class Queries:
@@ -180,7 +99,7 @@ class Queries:
             selected = [each for each in selected if type(each) is not exp.Star]
         if not selected and not node.expressions:
             raise NotUnderstood
-        later = []
+        later: list[Any] = []
         for key, value in args.items():
             if value and key not in _SELECT_PARTS:
                 (later if key in ("order", "group", "having", "qualify") else pending).append(value)
@@ -351,6 +270,15 @@ class Queries:
         elif isinstance(node, exp.NextValueFor):
             self.findings.table(name_of(node.this), WRITE, self.span)
             return []
+        elif isinstance(node, exp.Parameter):
+            # `$3` is the third column in Snowflake, and a bound value in PostgreSQL.
+            selected = isinstance(node.parent, exp.Select | exp.Alias)
+            if (
+                self._folds_upper
+                and node.name.isdigit()
+                and (selected or self.findings.dialect_given)
+            ):
+                self.star(scope, self.span, sure=False)
         elif isinstance(node, exp.Command):
             raise NotUnderstood
         else:
@@ -401,7 +329,7 @@ class Queries:
             if sources := current.sources:
                 self.columns_of(sources, name, access, span, sure and len(sources) == 1)
                 if name in current.named:  # A whole row, as in `to_json(c)`.
-                    self.columns_of(current.named[name], "*", access, span, True)
+                    self.columns_of(current.named[name], "*", access, span, not is_alias)
                 sure = (
                     False  # The nearest table may lack the column, and then an outer one's is read.
                 )
@@ -425,6 +353,7 @@ _SPECIAL = frozenset(
         exp.In,
         exp.NextValueFor,
         exp.Command,
+        exp.Parameter,
         exp.Star,
         exp.Columns,
         exp.PositionalColumn,

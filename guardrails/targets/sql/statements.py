@@ -8,38 +8,37 @@ from sqlglot import Dialect
 from sqlglot.errors import TokenError
 from sqlglot.tokens import Token, TokenType
 
-from guardrails.limits import PastLimit
-from guardrails.targets.model import READ, UNKNOWN, WRITE, Span
+from guardrails.limits import MAX_STATEMENTS, PastLimit
+from guardrails.targets.model import READ, WRITE, Span
+from guardrails.targets.sql.budget import parse_within_budget
 from guardrails.targets.sql.changes import read_tree
 from guardrails.targets.sql.findings import Findings, Name, NotUnderstood
-from guardrails.targets.sql.nesting import check_nesting
+from guardrails.wordlists import word_set
 
 Tokens = list[Token]
 
 
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-_CHANGES = _set(
+_CHANGES = word_set(
     "INSERT UPDATE DELETE MERGE REPLACE DROP TRUNCATE CREATE ALTER GRANT REVOKE EXEC EXECUTE CALL"
 )
-_OPENERS = _CHANGES | _set("SELECT WITH VALUES TABLE FROM DECLARE COPY (")
-_TRANSACTION_WORDS = _set(
-    "BEGIN START COMMIT ROLLBACK END ABORT SAVEPOINT RELEASE TRANSACTION TRAN WORK TO AND NO CHAIN ISOLATION "
-    "LEVEL READ WRITE ONLY COMMITTED UNCOMMITTED REPEATABLE SERIALIZABLE DEFERRED IMMEDIATE EXCLUSIVE NOT DEFERRABLE ,"
+_OPENERS = _CHANGES | word_set("SELECT WITH VALUES TABLE FROM DECLARE COPY (")
+_TRANSACTION_WORDS = word_set(
+    "BEGIN START COMMIT ROLLBACK END ABORT SAVEPOINT RELEASE TRANSACTION TRAN WORK TO AND "
+    "NO CHAIN ISOLATION LEVEL READ WRITE ONLY COMMITTED UNCOMMITTED REPEATABLE SERIALIZABLE "
+    "DEFERRED IMMEDIATE EXCLUSIVE NOT DEFERRABLE ,"
 )
-_NOT_NAMES = _set(
-    "TABLE TABLES ONLY IF EXISTS FULL FREEZE VERBOSE ANALYZE CONCURRENTLY MATERIALIZED VIEW INDEX "
-    "WRITE READ LOCAL TO SCHEMA DATABASE EXTENDED FORMATTED"
+_NOT_NAMES = word_set(
+    "TABLE TABLES ONLY IF EXISTS FULL FREEZE VERBOSE ANALYZE CONCURRENTLY MATERIALIZED VIEW "
+    "INDEX WRITE READ LOCAL TO SCHEMA DATABASE EXTENDED FORMATTED"
 )
 _QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
 # Prose can start with these words too; SQL that does has one of the marks in `_reads_like_sql`.
-_PROSE_OPENERS = _set(
-    "DELETE CALL DO EXEC EXECUTE SHOW DESCRIBE DESC USE LOCK RENAME SET FROM TABLE LOAD COPY PREPARE EXPLAIN"
+_PROSE_OPENERS = word_set(
+    "DELETE CALL DO EXEC EXECUTE SHOW DESCRIBE DESC USE LOCK RENAME SET FROM TABLE LOAD "
+    "COPY PREPARE EXPLAIN"
 )
 _reads_like_sql = re.compile(
-    r"[(;$=@*']|\b(?:delete\s+from|select\s.{1,500}\sfrom|rename\s+table)\b|^[A-Z]{2,}\s", re.S
+    r"[(;$=@*']|^[A-Z]{2,}\s|(?i:\b(?:delete\s+from|rename\s+table|explain\s+analy[sz]e)\b)"
 ).search
 
 
@@ -79,6 +78,8 @@ class Script:
                 statements.append([])
             else:
                 statements[-1].append(token)
+        if len(statements) > MAX_STATEMENTS:
+            raise PastLimit(f"an SQL text has more than {MAX_STATEMENTS:,} statements")
         # Some databases run the statements ahead of a broken one.
         return [tokens for tokens in (statements if self.whole else statements[:-1]) if tokens]
 
@@ -93,8 +94,10 @@ class Script:
     def read(self, findings: Findings) -> None:
         for tokens in self.statements:
             span = _span(tokens)
+            findings.deadline.check()
             try:
-                if self.guessed and _word(tokens[0]) in _PROSE_OPENERS and not self._is_sql(span):
+                may_be_prose = self.guessed and _word(tokens[0]) in _PROSE_OPENERS
+                if may_be_prose and not _reads_like_sql(self.text[span[0] : span[1] + 1]):
                     raise NotUnderstood
                 Statement(self.text, self.dialect, findings).read(tokens)
             except (PastLimit, RecursionError):
@@ -103,12 +106,6 @@ class Script:
                 self.unreadable = self.unreadable or span
             finally:
                 findings.offset, findings.only_access = 0, None
-
-    def _is_sql(self, span: Span) -> bool:
-        text = self.text[span[0] : span[1] + 1]
-        return bool(
-            _reads_like_sql(text) or re.match(r"delete\s+from|explain\s+analy[sz]e", text, re.I)
-        )
 
 
 class Statement:
@@ -139,10 +136,9 @@ class Statement:
         return [Token(first.token_type, first.text), *self.dialect.tokenize(self.text)[1:]]
 
     def _parse(self, tokens: Tokens) -> None:
-        check_nesting(tokens)
         if len(tokens) > 3 and "FILE" in self.text[tokens[0].start : tokens[-1].end].upper():
             tokens = self._without_outfile(tokens)
-        [tree] = self.dialect.parser().parse(tokens, self.text)
+        [tree] = parse_within_budget(self.dialect, tokens, self.text)
         if tree is None:
             raise NotUnderstood
         read_tree(tree, self.findings, self.dialect, _span(tokens))
@@ -307,7 +303,7 @@ _BY_FIRST_WORD: dict[str, Callable[[Statement, Tokens], None]] = {
         Statement._session,
     ),
     **dict.fromkeys(("LOCK", "RENAME", "REFRESH"), _verb_on_tables(WRITE)),
-    **dict.fromkeys(("VACUUM", "REINDEX", "CLUSTER", "OPTIMIZE"), _verb_on_tables(UNKNOWN)),
+    **dict.fromkeys(("VACUUM", "REINDEX", "CLUSTER", "OPTIMIZE"), _verb_on_tables(WRITE)),
     "ANALYZE": _verb_on_tables(READ),
     "REPLACE": Statement._replace,
     "ALTER": Statement._alter,

@@ -1,0 +1,35 @@
+"""Arguments that are too large, or built to be slow. Shared by a test and a benchmark."""
+
+PAST_A_LIMIT = {
+    "a 1 MB command": {"command": "echo " + "a" * 2**20},
+    "a 1 MB query": {"sql": "SELECT " + "a" * 2**20},
+    "a 1 MB path": {"path": "/a" * 2**19},
+    "substitutions 1,000 deep": {"command": "echo " + "$(echo " * 1000 + ")" * 1000},
+    "subshells 1,000 deep": {"command": "( " * 1000 + "ls" + " )" * 1000},
+    "ifs 1,000 deep": {"command": "if a; then " * 1000 + "b" + "; fi" * 1000},
+    "expansions 1,000 deep": {"command": "echo " + "${a:-" * 1000 + "}" * 1000},
+    "wrappers 1,000 deep": {"command": "sudo " * 1000 + "ls"},
+    "evals 1,000 deep": {"command": "eval " * 1000 + "ls"},
+    "brackets 1,000 deep in SQL": {"sql": "SELECT " + "(" * 1000 + "1" + ")" * 1000},
+    "subqueries 1,000 deep": {"sql": "SELECT * FROM (" * 1000 + "SELECT 1" + ") t" * 1000},
+    "a brace explosion": {"command": "echo " + "{a,b}" * 40},
+    "a vast range": {"command": "echo {1..999999999}"},
+    "ranges multiplied": {"command": "echo " + "{1..1000}" * 4},
+    "a glob explosion": {"command": "ls " + "/*" * 100},
+    "a glob that backtracks": {"path": "/" + "*a" * 100},
+    "braces in a tool's glob": {"glob": "{a,b}" * 40},
+    "a variable that doubles": {"command": "a=xx; " + "a=$a$a; " * 40},
+    "loops multiplied": {"command": "for a in {1..9}; do " * 12 + "ls" + "; done" * 12},
+    "functions multiplied": {
+        "command": "".join(f"f{n}() {{ f{n + 1}; f{n + 1}; }}; " for n in range(25))
+    },
+    "joins that make the parser backtrack": {"sql": "SELECT 1 FROM a" + " JOIN b" * 40},
+    "types 1,000 deep": {"sql": "SELECT " + "ARRAY<" * 1000 + "1"},
+    "structures that make the parser backtrack": {"sql": "SELECT " + "STRUCT(" * 40 + ")" * 40},
+    "queries nested with no brackets": {"sql": "FROM a, " * 3000 + "b"},
+    "conditions nested with no brackets": {"sql": "SELECT " + "IF a OR " * 3000 + "b"},
+    "a chain of casts": {"sql": "SELECT a" + "::a" * 50_000},
+    "a vast pipeline": {"command": "a|" * 100_000 + "a"},
+    "text that the grammar is slow to reject": {"command": ")" * 200_000},
+    "too many paths": {"paths": [f"/tmp/{number}" for number in range(30_000)]},
+}
