@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Generator, Iterator
 from contextlib import aclosing, suppress
 from typing import Any, TypeVar, cast, get_args, get_origin, overload
 
@@ -50,7 +50,7 @@ def _wrapper(
         with gate.check(tool, reviewed):
             return function(*bound.args, **bound.kwargs)
 
-    def generator(*args: Any, **kwargs: Any) -> Iterator[Any]:
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         bound, reviewed = bind(args, kwargs)
         with gate.check(tool, reviewed):
             return (yield from function(*bound.args, **bound.kwargs))

@@ -38,7 +38,7 @@ class SecondkeyMiddleware(AgentMiddleware):
             return handler(request)
         try:
             call = _Call(self.gate, request)
-            while self.pause and (held := task(name="secondkey")(call.look)().result()):
+            while self.pause and (held := _recorded(call.look).result()):
                 call.sleep(held)
             permit = call.answered() or call.check()
         except NotRun as stop:
@@ -60,7 +60,7 @@ class SecondkeyMiddleware(AgentMiddleware):
             return await handler(request)
         try:
             call = _Call(self.gate, request)
-            while self.pause and (held := await task(name="secondkey")(call.alook)()):
+            while self.pause and (held := await _recorded(call.alook)):
                 call.sleep(held)
             permit = call.answered() or await call.acheck()
         except NotRun as stop:
@@ -127,6 +127,11 @@ class _Call:
         if isinstance(self._answer, NotRun):
             raise self._answer
         return self._answer
+
+
+def _recorded(look: Any) -> Any:
+    """The future of `look()`, whose result the checkpointer keeps."""
+    return task(name="secondkey")(look)()
 
 
 def held(result: dict[str, Any]) -> dict[str, str]:

@@ -56,7 +56,7 @@ class SecondkeyGuardrail(ToolInputGuardrail[Any]):
     def wake(self, state: RunState[Any], held: Mapping[str, str]) -> RunState[Any]:
         """Have each of those calls look at its proposal again. It approves nothing."""
         for item in state.get_interruptions():
-            if item.call_id in held:
+            if item.call_id and item.call_id in held:
                 self.proposals.put(item.call_id, held[item.call_id])
                 state.approve(item)
         return state
@@ -87,7 +87,10 @@ class _GuardedTool:
         self.model = None
         if function := getattr(original, "__wrapped__", None):
             self.model = function_schema(
-                function, self.name, use_docstring_info=False, strict_json_schema=False
+                function,
+                name_override=self.name,
+                use_docstring_info=False,
+                strict_json_schema=False,
             ).params_pydantic_model
         # What `needs_approval` learnt, so that one call is not decided and logged twice.
         self.answers: Recent[tuple[bytes, Permit | NotRun | str]] = Recent()
@@ -100,7 +103,9 @@ class _GuardedTool:
             ToolInputGuardrail(self.check, name="secondkey"),
         ]
         self.tool.on_invoke_tool = self.invoke
-        self.tool.needs_approval = self.needs_approval
+        # Given any rule, the SDK pauses on arguments that it cannot parse.
+        if owner.pause or original.needs_approval:
+            self.tool.needs_approval = self.needs_approval
 
     def arguments(self, given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         return validated(self.model, given) if self.model else (given, given)
