@@ -107,6 +107,12 @@ class OntologySource(DraftEntry):
     folder = models.TextField()
     sources = models.JSONField()
 
+    class Meta(DraftEntry.Meta):
+        verbose_name = "ontology"
+        verbose_name_plural = "ontology"
+        default_permissions = ("view",)
+        permissions = [("view_records", "Can read the records of the ontology's objects")]
+
 
 DRAFT_MODELS: dict[str, type[DraftEntry]] = {
     model.KIND: model for model in (PolicyNode, Role, ClassFile, EngineSetting, OntologySource)
@@ -124,6 +130,36 @@ class LoadedEntry(models.Model):
     class Meta:
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["kind", "name"], name="one_origin")]
+
+
+class Draft(models.Model):
+    """Has no table. The admin files pages under a model, and these are the whole draft's."""
+
+    class Meta:
+        managed = False
+        default_permissions = ()
+        verbose_name_plural = "draft"
+
+
+class UnpublishedEntry(models.Model):
+    """An entry that differs from the active release, so that lists need not read the release."""
+
+    kind = models.CharField(max_length=20)
+    name = models.CharField(max_length=500)
+    published = ExactJSONField(null=True)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["kind", "name"], name="one_unpublished")]
+
+
+class DraftAuthor(models.Model):
+    """Someone who has changed the draft since it was last the same as the active release."""
+
+    actor = models.CharField(max_length=400, unique=True)
+
+    class Meta:
+        default_permissions = ()
 
 
 class Release(models.Model):

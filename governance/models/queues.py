@@ -1,3 +1,6 @@
+"""Queues, the grants on them, and what the rules against self-dealing must remember."""
+
+from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
 from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
@@ -24,7 +27,10 @@ class Queue(models.Model):
     class Meta:
         ordering = ["name"]
         default_permissions = ("view", "add", "change")
-        permissions = [("approve_queue", "Can approve, reject and settle its proposals")]
+        permissions = [
+            ("approve_queue", "Can approve, reject and settle its proposals"),
+            ("grant_rights", "Can manage people, groups and grants"),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -39,3 +45,37 @@ class QueueUserGrant(UserObjectPermissionBase):
 
 class QueueGroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Queue, models.CASCADE, related_name="group_grants")
+
+
+class AddedAccount(models.Model):
+    """Who made an account in the console, and so knew its first password."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="added")
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+
+class Identity(models.Model):
+    """An account's link to single sign-on. Only the issuer and subject ever identify it."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="identity")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    # The whole claim at the last sign-in, with names that match no group yet.
+    claimed_groups = models.JSONField(default=list)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity")]
+
+
+class TokenHolder(models.Model):
+    """The person to whom the console last showed an agent's token."""
+
+    agent = models.OneToOneField("governance.Agent", models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+
+    class Meta:
+        default_permissions = ()

@@ -69,12 +69,17 @@ def load(
             Compiled(new_draft)
             loaded.changes = drafted
             if drafted:
+                publishing.note_edits(drafted, actor)
                 log.record("draft.loaded", actor=actor, **publishing.summary(drafted))
         # Built on the active release, not the draft: unfinished console edits stay unpublished.
         elif changes := publishing.difference(active, content := _with(active, taken)):
             loaded.changes = changes
             note = "Loaded " + ", ".join(origins)
             loaded.release = publishing.publish(content, actor=actor, note=note)
+        elif drafted:
+            publishing.note_published(active)
+            log.record("draft.loaded", actor=actor, **publishing.summary(drafted))
+            loaded.notes += [f"In the draft only: {change}." for change in drafted]
     return loaded
 
 
@@ -90,9 +95,6 @@ def _read(paths: list[Path], notes: list[str]) -> dict[Key, tuple[str, dict[str,
             continue
         for kind, entries in content.items():
             for name, value in entries.items():
-                if len(name) > 500:
-                    cause = f'the name "{name[:40]}…" is over 500 characters'
-                    problems.append(Problem(str(path), 0, 0, cause))
                 other, held = incoming.setdefault((kind, name), (origin, value))
                 if held != value:
                     cause = f'the {kind} "{name}" is also in {other}'
@@ -113,11 +115,15 @@ def _read_one(path: Path, notes: list[str]) -> Content:
     elif guardrails.is_class_file(path):
         content["class file"][path.name] = {"text": yamlfile.read_text(path)}
     else:
-        content = content_of(guardrails.read_policy_file(path))
-        kept = DRAFT_MODELS["policy"].FIELDS
-        content["policy"] = {
-            name: {key: value[key] for key in kept} for name, value in content["policy"].items()
-        }
+        content = content_of_file(guardrails.read_policy_file(path))
+    return content
+
+
+def content_of_file(document: dict[str, Any]) -> Content:
+    content, kept = content_of(document), DRAFT_MODELS["policy"].FIELDS
+    content["policy"] = {
+        name: {key: value[key] for key in kept} for name, value in content["policy"].items()
+    }
     return content
 
 

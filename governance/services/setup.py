@@ -1,31 +1,29 @@
 """What a new store starts with."""
 
-from django.contrib.auth.models import Group, Permission
+from django.contrib.auth.models import Group
 from django.db import connection, transaction
 
 import guardrails
 from governance.models import PolicyNode, Release
-from governance.services import publishing
+from governance.services import permissions, publishing
 
 POLICY_EDITORS = "Policy editors"
+POLICY_DRAFTERS = "Policy drafters"
+POLICY_PUBLISHERS = "Policy publishers"
 RIGHTS_MANAGERS = "Rights managers"
 AGENT_MANAGERS = "Agent managers"
+RECORD_READERS = "Record readers"
 AUDITORS = "Auditors"
-
-
-def _all(*models: str) -> list[str]:
-    return [f"{verb}_{model}" for model in models for verb in ("view", "add", "change", "delete")]
-
 
 # No group approves: that right exists only as a grant on a queue.
 GROUPS = {
-    POLICY_EDITORS: [
-        *_all("policynode", "role", "classfile"),
-        *("view_enginesetting", "view_ontologysource", "view_release", "publish_release"),
-    ],
-    RIGHTS_MANAGERS: _all("queue", "queueusergrant", "queuegroupgrant"),
-    AGENT_MANAGERS: _all("agent"),
-    AUDITORS: ["view_auditevent", "view_release", "view_agent"],
+    POLICY_EDITORS: permissions.codenames("edit", "publish"),
+    POLICY_DRAFTERS: permissions.codenames("edit"),
+    POLICY_PUBLISHERS: permissions.codenames("publish"),
+    RIGHTS_MANAGERS: permissions.codenames("rights"),
+    AGENT_MANAGERS: permissions.codenames("agents"),
+    RECORD_READERS: permissions.codenames("records"),
+    AUDITORS: permissions.codenames("audit"),
 }
 
 
@@ -38,11 +36,7 @@ def furnish() -> None:
         if Release.objects.exists():
             return
         for name, codenames in GROUPS.items():
-            Group.objects.get_or_create(name=name)[0].permissions.set(
-                Permission.objects.filter(
-                    content_type__app_label="governance", codename__in=codenames
-                )
-            )
+            Group.objects.get_or_create(name=name)[0].permissions.set(permissions.rows(codenames))
         starting = guardrails.STARTING_POLICY
         PolicyNode.objects.create(name=starting["name"], **PolicyNode.fields_from(starting))
         content = publishing.draft_content()

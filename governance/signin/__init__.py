@@ -1,0 +1,1 @@
+"""Signing in to the console: throttled passwords, one-time codes and single sign-on."""

@@ -1,0 +1,47 @@
+"""One check for every way of signing in: whoever has an authenticator must give its code."""
+
+from collections.abc import Callable
+from typing import Any
+
+from axes.signals import user_locked_out
+from django.contrib.auth.models import User
+from django.contrib.auth.signals import user_logged_in
+from django.contrib.auth.views import redirect_to_login
+from django.dispatch import receiver
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django_otp import DEVICE_ID_SESSION_KEY
+
+from governance.audit import log
+from governance.services import authenticators
+
+_OPEN = ("code", "admin:login", "admin:logout")
+
+
+def owes_code(user: Any) -> bool:
+    return bool(user.is_authenticated and not user.is_verified() and authenticators.device_of(user))
+
+
+def require_code(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if owes_code(request.user) and request.path not in map(reverse, _OPEN):
+            wanted = request.get_full_path() if request.method == "GET" else reverse("admin:index")
+            return redirect_to_login(wanted, "code")
+        return respond(request)
+
+    return middleware
+
+
+@receiver(user_logged_in)
+def _signed_in(request: HttpRequest, user: User, **_: Any) -> None:
+    # Django keeps the session when the same person signs in again, and with it the last code.
+    request.session.pop(DEVICE_ID_SESSION_KEY, None)
+    log.record("signin.succeeded", actor=user, code_owed=bool(authenticators.device_of(user)))
+
+
+@receiver(user_locked_out)
+def _locked_out(request: HttpRequest, username: str | None, **_: Any) -> None:
+    # Only the failure that locks carries a count. A name that is nobody's may be a password.
+    locking = hasattr(request, "axes_failures_since_start")
+    if locking and User.objects.filter(username=username).exists():
+        log.record("signin.locked", actor="console", user=username)
