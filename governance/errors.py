@@ -22,6 +22,7 @@ STATUS = {
     "not_approved": 409,
     "not_open": 409,
     "arguments_differ": 409,
+    "tool_held": 409,
     "tampered": 409,
     "already_reported": 409,
     "in_progress": 409,

@@ -1,1 +1,60 @@
-"""Accepting a proxied server's changed tools."""
+"""Accepting a proxied server's new and changed tools."""
+
+from django.contrib import admin
+from django.db.models import F, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+
+from governance.admin.manage import differences, pages
+from governance.admin.manage.fields import SeenForm
+from governance.admin.manage.pages import GET, POST, Request, Route
+from governance.models.upstreams import ProxiedServer, ProxiedTool
+from governance.services import proxied_catalog
+from governance.services.publishing import Change
+
+
+def _show(request: Request, template: str, **context: object) -> HttpResponse:
+    context = admin.site.each_context(request) | context
+    return TemplateResponse(request, f"governance/upstreams/{template}.html", context)
+
+
+def tools(request: Request) -> HttpResponse:
+    rows = ProxiedTool.objects.filter(listed=True).select_related("server")
+    held_first = rows.alias(offered=Q(fingerprint=F("accepted_fingerprint"))).order_by(
+        "offered", "name"
+    )
+    page = pages.page_of(request, held_first)
+    return _show(
+        request, "tools", title="Proxied tools", page=page, servers=ProxiedServer.objects.all()
+    )
+
+
+def one_tool(request: Request, pk: int, form: SeenForm | None = None) -> HttpResponse:
+    tool = get_object_or_404(ProxiedTool, pk=pk)
+    changes = []
+    if tool.held and tool.accepted_definition:
+        before, after = {"definition": tool.accepted_definition}, {"definition": tool.definition}
+        change = Change(kind="tool", name=tool.name, before=before, after=after)
+        changes.append(differences.described(change))
+    lines = tool.definition.split("\n")
+    return _show(
+        request, "tool", title=tool.name, tool=tool, lines=lines, changes=changes, form=form
+    )
+
+
+def accept(request: Request, pk: int) -> HttpResponse:
+    tool, form = get_object_or_404(ProxiedTool, pk=pk), SeenForm(request.POST)
+    if form.is_valid():
+        with pages.refusals_on(form):
+            proxied_catalog.accept(pk, fingerprint=form.cleaned_data["seen"], user=request.user)
+            return pages.done(request, f"Accepted {tool.name}.", "proxiedtool_changelist")
+    return one_tool(request, pk, form)
+
+
+pages.mount(
+    ProxiedTool,
+    Route("", "changelist", tools, "view_proxiedtool", GET),
+    Route("<int:pk>/change/", "change", one_tool, "view_proxiedtool", GET),
+    Route("<int:pk>/accept/", "accept", accept, proxied_catalog.ACCEPT, POST),
+)

@@ -4,6 +4,7 @@ import logging
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from rest_framework import exceptions
@@ -45,7 +46,7 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse:
     return respond(audited(error, principal and principal.agent, context["kwargs"].get("name", "")))
 
 
-def respond(refusal: Refusal) -> HttpResponse:
+def respond(refusal: Refusal, resource: str = "") -> HttpResponse:
     status = HTTPStatus(refusal.status)
     body = {"title": status.phrase, "status": status.value, "detail": refusal.message}
     response = HttpResponse(
@@ -54,10 +55,17 @@ def respond(refusal: Refusal) -> HttpResponse:
         content_type="application/problem+json",
     )
     if status == HTTPStatus.UNAUTHORIZED:
-        response["WWW-Authenticate"] = "Bearer"
+        response["WWW-Authenticate"] = _challenge(resource)
     elif status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         response["Retry-After"] = "1"
     return response
+
+
+def _challenge(resource: str) -> str:
+    if not settings.AGENT_OIDC_ISSUER:
+        return "Bearer"
+    metadata = f"{settings.GATEWAY_URL}/.well-known/oauth-protected-resource{resource}"
+    return f'Bearer resource_metadata="{metadata}"'
 
 
 def no_route(request: HttpRequest, exception: Exception) -> HttpResponse:

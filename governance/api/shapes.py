@@ -93,6 +93,7 @@ class Proposed(BaseModel):
     note: str
     detail: str = ""
     would: dict[str, Any] = {}
+    result: dict[str, Any] = {}
 
 
 class Decision(BaseModel):

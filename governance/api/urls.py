@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 
 from governance.api import operations, problems, shapes, views
 from governance.api.mcp.view import Mcp
+from governance.api.oidc.metadata import ProtectedResource
 
 urlpatterns = [
     path("api/v1/tools", views.Tools.as_view()),
@@ -17,6 +18,8 @@ urlpatterns = [
     path("api/v1/proposals/<uuid:id>/redeem", views.Redeem.as_view()),
     path("api/v1/proposals/<uuid:id>/cancel", views.Cancel.as_view()),
     re_path(r"^mcp/?$", Mcp.as_view()),
+    path(".well-known/oauth-protected-resource", ProtectedResource.as_view()),
+    path(".well-known/oauth-protected-resource/mcp", ProtectedResource.as_view(), {"path": "/mcp"}),
     *operations.urlpatterns,
     path("api/schema", SpectacularAPIView.as_view(renderer_classes=[OpenApiJsonRenderer2])),
     path("api/docs", SpectacularSwaggerView.as_view(url="/api/schema")),

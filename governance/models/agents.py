@@ -19,10 +19,16 @@ class Agent(models.Model):
     token_hash = models.CharField(max_length=64, unique=True, null=True, editable=False)
     token_expires_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # Only for an agent that an OIDC issuer vouches for. Its roles and attributes are then those of
+    # the newest token seen, which was issued at `claims_at`, in Unix seconds.
+    issuer = models.CharField(max_length=500, null=True, editable=False)
+    subject = models.CharField(max_length=255, null=True, editable=False)
+    claims_at = models.BigIntegerField(null=True, editable=False)
 
     class Meta:
         ordering = ["name"]
         default_permissions = ("view", "add", "change")
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_subject")]
 
     def __str__(self) -> str:
         return self.name

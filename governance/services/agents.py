@@ -109,6 +109,8 @@ def add(
 @transaction.atomic
 def issue_token(agent: Agent, *, actor: log.Actor, expires_at: datetime | None = None) -> str:
     """A new token; the old one stops working."""
+    if agent.issuer:
+        raise Refusal("conflict", "This agent gets its tokens from its OIDC issuer.")
     token = TOKEN_PREFIX + secrets.token_urlsafe(32)
     agent.token_hash, agent.token_expires_at = _hash(token), expires_at
     agent.save(update_fields=["token_hash", "token_expires_at"])

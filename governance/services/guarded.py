@@ -9,7 +9,7 @@ from governance.audit import calls, log
 from governance.errors import Refusal
 from governance.masking import mask
 from governance.models import Call, Kind, Proposal, Status
-from governance.services import judging, own_proposals, proposing
+from governance.services import judging, own_proposals, proposing, proxied_tools
 from governance.services.agents import Principal
 from governance.services.judging import Request
 from guardrails import Verdict
@@ -17,7 +17,7 @@ from guardrails import Verdict
 
 def decide(principal: Principal, request: Request, *, reason: str = "") -> dict[str, Any]:
     release = principal.release
-    if release.has_tool(request.tool):
+    if release.has_tool(request.tool) or proxied_tools.exists(request.tool):
         raise Refusal(
             "enforced_tool",
             f"Secondkey runs {request.tool} itself. Call POST /api/v1/tools/{request.tool}.",

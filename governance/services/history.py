@@ -32,7 +32,7 @@ def hold_if_repeat(judgement: Judgement, twins: list[Proposal], key: str) -> Non
         and twin.finished_at > since
     ]
     on_purpose = key and not judgement.holds and all(t.idempotency_key != key for t in ran)
-    if ran and not on_purpose:
+    if ran and not (on_purpose or judgement.runs_freely):
         judgement.hold("Repeat", "The very same call already ran in the last ten minutes.")
 
 

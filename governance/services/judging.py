@@ -14,6 +14,7 @@ import ontologiq
 from governance.digests import digest_of
 from governance.errors import Refusal
 from governance.models import DEFAULT_QUEUE, Agent, Kind
+from governance.models.upstreams import ProxiedTool
 from governance.release import Compiled
 from guardrails import Decision, Verdict
 
@@ -47,17 +48,34 @@ class Judgement:
     action: ontologiq.Action | None = None
     assessment: ontologiq.Assessment | None = None
     holds: list[Hold] = field(default_factory=list)
+    proxied: ProxiedTool | None = None
 
     def __post_init__(self) -> None:
-        if self.decision.verdict is Verdict.ASK:
-            self.holds += [reason.as_dict() for reason in self.decision.reasons]
+        self.add_holds(self.decision)
+
+    def add_holds(self, decision: Decision) -> None:
+        if decision.verdict is Verdict.ASK:
+            self.holds += [h for r in decision.reasons if (h := r.as_dict()) not in self.holds]
 
     def hold(self, policy: str, message: str) -> None:
         self.holds.append({"policy": policy, "effect": "ask", "message": message})
 
     @property
     def fingerprint(self) -> str:
+        if self.proxied:
+            return self.proxied.accepted_fingerprint
         return self.action.fingerprint if self.action else ""
+
+    @property
+    def definition(self) -> str:
+        if self.proxied:
+            return self.proxied.accepted_definition
+        return self.action.definition if self.action else ""
+
+    @property
+    def runs_freely(self) -> bool:
+        """A proxied call that policy allows: like an allowed guarded call, it needs no person."""
+        return bool(self.proxied) and not self.holds
 
     @property
     def record_key(self) -> str:
@@ -140,9 +158,7 @@ def assess(release: Compiled, judgement: Judgement) -> ontologiq.Assessment:
         )
         judgement.decision = decision
         require_not_denied(judgement)
-        judgement.holds += [
-            h for r in decision.reasons if (h := r.as_dict()) not in judgement.holds
-        ]
+        judgement.add_holds(decision)
     name = f"{call.action.object}.{call.action.name}"
     for sentence in assessment.needs_person:
         judgement.hold(name, sentence)

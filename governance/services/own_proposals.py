@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Case, Q, When
 
 from governance.audit import calls
 from governance.errors import Refusal
@@ -77,7 +78,11 @@ def page(agent: Agent, *, status: str = "", before: UUID | None = None) -> dict[
         rows = rows.filter(status=status)
     if before:
         rows = rows.filter(pk__lt=before)
-    found = list(rows[: PAGE + 1])
+    # A page of proxied results could be a hundred megabytes, so each is fetched by its id.
+    small = Case(When(~Q(kind=Kind.PROXIED), then="result"))
+    found = list(rows.defer("result").annotate(small_result=small)[: PAGE + 1])
+    for row in found:
+        row.result = row.small_result
     current = [lifecycle.expire_if_overdue(proposal) for proposal in found[:PAGE]]
     listed = {"proposals": [describe(p) for p in current if status in ("", p.status)]}
     return listed | ({"next": str(found[PAGE - 1].pk)} if len(found) > PAGE else {})

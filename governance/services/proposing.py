@@ -16,17 +16,17 @@ from governance.services import history, lifecycle
 from governance.services.judging import Judgement
 
 KEY_LIFETIME = timedelta(hours=24)
+# Nobody expects a call that needed no person to happen hours later, when its server is back.
+FREE_CALL_TTL = timedelta(minutes=2)
 
 
-def twins_of(digest: str) -> list[Proposal]:
+def twins_of(judgement: Judgement) -> list[Proposal]:
     """Proposals for the very same call that still bear on a new one."""
     now = timezone.now()
-    bearing = (
-        Q(status__in=[*OPEN, Status.UNKNOWN])
-        | Q(status=Status.REJECTED, expires_at__gt=now)
-        | Q(finished_at__gt=now - history.REPEAT_WINDOW)
-    )
-    return list(Proposal.objects.filter(bearing, digest=digest))
+    bearing = Q(status__in=[*OPEN, Status.UNKNOWN]) | Q(status=Status.REJECTED, expires_at__gt=now)
+    if not judgement.runs_freely:
+        bearing |= Q(finished_at__gt=now - history.REPEAT_WINDOW)
+    return list(Proposal.objects.filter(bearing, digest=judgement.request.digest).defer("result"))
 
 
 @transaction.atomic
@@ -35,7 +35,7 @@ def propose(release: Compiled, judgement: Judgement, *, reason: str, key: str = 
     request = judgement.request
     # Limits add up different calls, so they need the whole action to itself.
     store.lock(request.tool if judgement.action and judgement.action.limits else request.digest)
-    twins = [lifecycle.expire_if_overdue(twin) for twin in twins_of(request.digest)]
+    twins = [lifecycle.expire_if_overdue(twin) for twin in twins_of(judgement)]
     proposal = _standing(twins) or (_made_with_key(request.digest, key) if key else None)
     if proposal:
         calls.record(release, judgement, "call.repeated", proposal)
@@ -85,6 +85,9 @@ def _create(release: Compiled, judgement: Judgement, reason: str, key: str) -> P
     request, action, now = judgement.request, judgement.action, timezone.now()
     unattended = not judgement.holds
     severities = [Severity[hold.get("severity", "medium").upper()] for hold in judgement.holds]
+    lifetime = (action and action.expires_in) or settings.PROPOSAL_TTL
+    if judgement.runs_freely:
+        lifetime = min(lifetime, FREE_CALL_TTL)
     proposal = Proposal(
         kind=request.kind,
         agent_id=request.agent.pk,
@@ -103,10 +106,10 @@ def _create(release: Compiled, judgement: Judgement, reason: str, key: str) -> P
         release_id=release.id,
         record=judgement.assessment and judgement.assessment.record,
         record_key=judgement.record_key,
-        definition=action.definition if action else "",
+        definition="" if judgement.runs_freely else judgement.definition,
         fingerprint=judgement.fingerprint,
         created_at=now,
-        expires_at=now + ((action and action.expires_in) or settings.PROPOSAL_TTL),
+        expires_at=now + lifetime,
         status=Status.APPROVED if unattended else Status.PENDING,
         due_at=now if unattended else None,
     )

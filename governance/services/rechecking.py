@@ -5,7 +5,7 @@ from copy import copy
 from governance.errors import Refusal
 from governance.models import Agent, Kind, Proposal
 from governance.release import Compiled
-from governance.services import history, judging, proposing, rights
+from governance.services import history, judging, proposing, proxied_tools, rights
 from governance.services.judging import Judgement, Request
 
 
@@ -37,7 +37,7 @@ def recheck(release: Compiled, proposal: Proposal) -> Judgement:
         raise Refusal("tampered", "The call no longer names the record that it was made for.")
     history.apply_limits(judgement, proposal)
     if proposal.unattended:
-        twins = [twin for twin in proposing.twins_of(proposal.digest) if twin != proposal]
+        twins = [twin for twin in proposing.twins_of(judgement) if twin != proposal]
         history.hold_if_repeat(judgement, twins, proposal.idempotency_key)
     _require_consent(proposal, judgement)
     return judgement
@@ -45,9 +45,11 @@ def recheck(release: Compiled, proposal: Proposal) -> Judgement:
 
 def _judge(release: Compiled, proposal: Proposal, agent: Agent) -> Judgement:
     if proposal.kind == Kind.GUARDED:
-        if release.has_tool(proposal.tool):
+        if release.has_tool(proposal.tool) or proxied_tools.exists(proposal.tool):
             raise Refusal("enforced_tool", "Secondkey now runs this tool itself.")
         judgement = judging.judge_arguments(release, request_of(proposal, agent))
+    elif proposal.kind == Kind.PROXIED:
+        judgement = proxied_tools.judge(release, agent, proposal.tool, proposal.arguments)
     else:
         judgement = judging.judge_ontology_call(release, agent, proposal.tool, proposal.arguments)
     judging.require_not_denied(judgement)
@@ -58,8 +60,8 @@ def _judge(release: Compiled, proposal: Proposal, agent: Agent) -> Judgement:
 
 def _require_consent(proposal: Proposal, judgement: Judgement) -> None:
     changed = judgement.fingerprint != proposal.fingerprint
-    may_run_alone = proposal.unattended and proposal.agent.unattended and not judgement.holds
-    if may_run_alone and not changed and proposal.kind == Kind.ACTION:
+    trusted = proposal.kind == Kind.ACTION and proposal.agent.unattended and not judgement.holds
+    if proposal.unattended and not changed and (trusted or judgement.runs_freely):
         return
     routes = rights.stored_routes(proposal)
     if judgement.holds:

@@ -6,9 +6,17 @@ from typing import Any
 import ontologiq
 from governance.audit import calls
 from governance.errors import Refusal
-from governance.models import Proposal, Status
+from governance.models import Kind, Proposal, Status
+from governance.models.upstreams import PREFIX
 from governance.release import Compiled
-from governance.services import history, judging, own_proposals, proposal_tools, proposing
+from governance.services import (
+    history,
+    judging,
+    own_proposals,
+    proposal_tools,
+    proposing,
+    proxied_tools,
+)
 from governance.services.agents import Principal
 from governance.services.judging import Judgement
 from guardrails import Verdict
@@ -36,7 +44,7 @@ def offered(principal: Principal) -> list[dict[str, Any]]:
         for tool in ontology.tools_for(judging.caller_of(agent))
         if release.role_verdict(tool.name, agent.roles) is not Verdict.DENY
     ]
-    return tools + proposal_tools.DESCRIPTIONS
+    return tools + proxied_tools.offered(release, agent) + proposal_tools.DESCRIPTIONS
 
 
 def call(
@@ -47,7 +55,8 @@ def call(
     try:
         if tool in proposal_tools.NAMES:
             return Reply(proposal_tools.call(agent, tool, arguments))
-        judgement = judging.judge_ontology_call(release, agent, tool, arguments)
+        judge = proxied_tools.judge if tool.startswith(PREFIX) else judging.judge_ontology_call
+        judgement = judge(release, agent, tool, arguments)
     except Refusal as refusal:
         calls.record_refusal(agent, tool, refusal)
         raise
@@ -55,6 +64,11 @@ def call(
         judging.require_not_denied(judgement)
         if isinstance(judgement.call, ontologiq.ActionCall):
             return _act(release, judgement, judgement.call, reason, key)
+        if judgement.proxied:
+            server = judgement.proxied.server
+            if server.problem and judgement.runs_freely:
+                raise proxied_tools.unreachable(server.name, server.problem)
+            return proposal_reply(_proposed(release, judgement, reason, key))
         return _read(release, judgement, reason)
 
 
@@ -85,10 +99,14 @@ def _act(
     assessment = judging.assess(release, judgement)
     if call.dry_run:
         return Reply(_dry_run(release, judgement, call.action, assessment))
+    return proposal_reply(_proposed(release, judgement, reason, key), would=call.action.would)
+
+
+def _proposed(release: Compiled, judgement: Judgement, reason: str, key: str) -> Proposal:
     proposal = proposing.propose(release, judgement, reason=reason, key=key)
     if proposal.unattended:
-        proposal = own_proposals.get(judgement.request.agent, proposal.pk, wait=UNATTENDED_WAIT)
-    return proposal_reply(proposal, would=call.action.would)
+        return own_proposals.get(judgement.request.agent, proposal.pk, wait=UNATTENDED_WAIT)
+    return proposal
 
 
 def _dry_run(
@@ -98,7 +116,7 @@ def _dry_run(
     assessment: ontologiq.Assessment,
 ) -> dict[str, Any]:
     history.apply_limits(judgement)
-    history.hold_if_repeat(judgement, proposing.twins_of(judgement.request.digest), "")
+    history.hold_if_repeat(judgement, proposing.twins_of(judgement), "")
     calls.record(release, judgement, "call.dry_run")
     body = {
         "outcome": "dry_run",
@@ -136,4 +154,6 @@ def proposal_reply(proposal: Proposal, **extra: Any) -> Reply:
         "note": own_proposals.advice(proposal),
         **extra,
     }
+    if proposal.kind == Kind.PROXIED and proposal.result:
+        body["result"] = proposal.result
     return Reply(body | ({"detail": proposal.detail} if proposal.detail else {}), 202)

@@ -1,7 +1,6 @@
 """The SDK's server: handshakes, discovery, the list of tools, and every protocol error."""
 
 import json
-import logging
 from importlib import metadata
 from io import BytesIO
 from typing import Any
@@ -22,9 +21,6 @@ _INSTRUCTIONS = (
     "a person must approve it, and you cannot. Tell the user the proposal id, and follow it with "
     "proposal_status. Never repeat a call whose outcome is unknown."
 )
-
-# At INFO it announces the start and the end of each stateless exchange.
-logging.getLogger("mcp").setLevel(logging.WARNING)
 
 
 async def _list_tools(

@@ -49,7 +49,7 @@ def _refuse(refusal: Refusal) -> HttpResponse:
     """REST's status and headers, around a body that an MCP client can read."""
     code = _CODES.get(refusal.code, _SERVER_ERROR)
     error = {"code": code, "message": refusal.message, "data": refusal.as_dict()}
-    response = problems.respond(refusal)
+    response = problems.respond(refusal, "/mcp")
     response.content = jsontext.dumps({"jsonrpc": "2.0", "id": None, "error": error})
     response["Content-Type"] = "application/json"
     return response

@@ -1,8 +1,29 @@
 """What agents reach."""
 
+from datetime import timedelta
+
+from django.core.exceptions import ImproperlyConfigured
+
 from governance.conf import environment as env
+from governance.conf.addresses import is_private
 
 MCP_ORIGINS = env.words("MCP_ORIGINS")
+
+PROXY_FILE = env.text("PROXY_FILE")
+PROXY_RESULT_RETENTION = timedelta(days=env.number("PROXY_RESULT_DAYS", 7, least=1))
+
+AGENT_OIDC_ISSUER = env.text("AGENT_OIDC_ISSUER")
+AGENT_OIDC_AUDIENCES = env.words("AGENT_OIDC_AUDIENCE")
+AGENT_OIDC_ROLES_CLAIM = env.text("AGENT_OIDC_ROLES_CLAIM", "roles")
+AGENT_OIDC_JWKS_URL = env.text("AGENT_OIDC_JWKS_URL")
+if bool(AGENT_OIDC_ISSUER) != bool(AGENT_OIDC_AUDIENCES):
+    raise ImproperlyConfigured(
+        "Set both SECONDKEY_AGENT_OIDC_ISSUER and SECONDKEY_AGENT_OIDC_AUDIENCE, or neither."
+    )
+if not all(map(is_private, filter(None, (AGENT_OIDC_ISSUER, AGENT_OIDC_JWKS_URL)))):
+    raise ImproperlyConfigured(
+        "SECONDKEY_AGENT_OIDC_ISSUER and SECONDKEY_AGENT_OIDC_JWKS_URL must start with https://."
+    )
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["governance.api.authentication.BearerToken"],

@@ -28,7 +28,10 @@ def test_the_gateway_has_exactly_these_routes():
         ("api/v1/proposals/<uuid:id>/redeem", "post"),
         ("api/v1/proposals/<uuid:id>/cancel", "post"),
         ("^mcp/?$", "post"),
+        (".well-known/oauth-protected-resource", "get"),
+        (".well-known/oauth-protected-resource/mcp", "get"),
         ("healthz", "get"),
+        ("readyz", "get"),
         ("api/schema", "get"),
         ("api/docs", "get"),
     }
