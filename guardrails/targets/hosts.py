@@ -113,8 +113,9 @@ def host_targets(text: str, access: str, argument: str, cwd: str | None = None) 
     targets = _url(scheme, rest.replace("\\", "/"), access, argument)
     if "\\" in rest and "@" in rest:
         # Browsers end the host at a backslash; curl and most libraries read on to the `@`.
-        targets += _url(scheme, rest.replace("\\", ""), access, argument)
-        targets[-1].sure = False
+        for other in _url(scheme, rest.replace("\\", ""), access, argument):
+            other.sure = False
+            targets.append(other)
     return targets
 
 

@@ -89,7 +89,7 @@ def path_target(text: str, cwd: str | None, access: str, argument: str) -> Targe
     elif anchor in ("~", ".."):
         value = f"{anchor}/{value}" if value else anchor
     if "://" in text:
-        value = without_secrets(text)
+        value = without_secrets(text.replace(ONE, "?"))
     target = Target("path", value or ".", access, argument, tuple([s.lower() for s in segments]))
     target.anchor = anchor
     return target.note_marks()

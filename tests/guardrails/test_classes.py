@@ -34,7 +34,7 @@ def test_a_whole_call_is_explained_from_both_halves():
 
 @pytest.mark.parametrize(
     ("suffix", "syntax"),
-    [("rdf", "xml"), ("owl", "pretty-xml"), ("owl", "turtle"), ("jsonld", "json-ld"), ("nt", "nt")],
+    [("rdf", "xml"), ("owl", "xml"), ("owl", "turtle"), ("jsonld", "json-ld"), ("nt", "nt")],
 )
 def test_other_syntaxes(suffix, syntax, tmp_path):
     file = tmp_path / f"taxonomy.{suffix.upper()}"

@@ -18,8 +18,9 @@ git:
       prints: word
       with: {--show-toplevel: {prints: folder}, --git-dir --git-path --git-common-dir --absolute-git-dir --show-cdup --sq-quote: {prints: unknown}}
     log show diff whatchanged range-diff format-patch:
-      text: --grep --author --committer --since|--after --until|--before -n|--max-count -S -G -L --format --pretty --date --diff-filter --skip -U|--unified
+      text: --grep --author --committer --since|--after --until|--before -n|--max-count -S -G --format --pretty --date --diff-filter --skip -U|--unified
       attached: --format --pretty -U --unified
+      revision: -L
       write: --output -o|--output-directory
       switches: -C -c
       with: {--no-index: {operands: read*, recursive: true}}
@@ -91,7 +92,8 @@ gh glab:
     gist: {commands: {create: {operands: read*}}}
     release: {commands: {create upload: {operands: text read*}}}
     pr: {switches: -d|--draft|--delete-branch -c, commands: {create merge close view list checkout: }}
-    repo issue run workflow auth secret:
+    secret variable: {read: -f|--env-file}
+    repo issue run workflow auth:
 svn hg: {text: -m|--message -r, commands: {commit|ci checkout|co update|up: }}
 
 docker podman nerdctl:
@@ -214,7 +216,8 @@ aws:
         rm rb: {operands: delete*}
     athena: {sql: --query-string, dialect: athena}
     rds-data redshift-data: {sql: --sql, dialect: any, database: --database}
-    ssm: {commands: {send-command: {code: --parameters}}}
+    logs iam: {operands: link*}
+    ssm: {operands: link*, commands: {send-command: {code: --parameters}}}
 gsutil: &buckets
   operands: rooted*
   text: -h -o -x

@@ -170,11 +170,13 @@ class CommandLine:
     def _abbreviated(self, spelling: str, has_value: bool) -> tuple[str, str]:
         """GNU programs and git take any start of a long option that fits only one."""
         fitting = {
-            option
-            for known, option in self.spec.options.items()
-            if known.startswith(spelling) and bool(option[1]) == has_value
+            option for known, option in self.spec.options.items() if known.startswith(spelling)
         }
-        return fitting.pop() if len(fitting) == 1 and len(spelling) > 3 else (spelling, "")
+        if len(fitting) != 1 or len(spelling) < 4:
+            return spelling, ""
+        name, role = fitting.pop()
+        # It may be another option in full, which must not turn the next word into mere text.
+        return (spelling, "") if role in ("text", "secret") and not has_value else (name, role)
 
     def _cluster(self, word: Word) -> tuple[str, str] | None:
         text, spec = word.literal, self.spec

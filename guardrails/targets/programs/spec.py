@@ -136,6 +136,8 @@ def build_spec(entry: Mapping[str, Any], parent: Spec | None = None) -> Spec:
         for group in entry.get(role, "").split():
             spellings = group.split("|")
             options |= dict.fromkeys(spellings, (spellings[0], "" if role == "switches" else role))
+    for flag in " ".join(entry.get("with", ())).replace("&", " ").split():
+        options.setdefault(flag, (flag, ""))
     modes = tuple(
         (
             [

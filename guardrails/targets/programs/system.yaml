@@ -12,12 +12,11 @@ $environment:
   database: PGDATABASE=
 
 # builtins.py follows what these do to the shell.
-cd pushd popd export declare typeset local readonly unset shift let alias eval getopts: {operands: text*}
+cd pushd popd export declare typeset local readonly unset shift let alias eval getopts trap: {operands: text*}
 set: {operands: text*, text: -o}
 read: {operands: text*, text: -a -d -i -n -N -p -t -u}
 mapfile readarray: {operands: text*, text: -d -n -O -s -u -c}
 source .: {operands: script*}
-trap: {operands: shell text*, with: {-l -p: {operands: text*}}}
 
 echo: {operands: text*, opaque: true, prints: echo}
 printf: {operands: text*, text: -v, stop: true, prints: printf}

@@ -29,11 +29,20 @@ def read_shell(
     stream = Stream(_plain(stdin)) if stdin else None
     if text:
         quoted = " " + shlex.join(words) if words else ""
-        walker.run_script(_plain(text + quoted), state, stream, own=not words)
+        script = _plain(text + quoted)
+        states = walker.run_script(script, state, stream, own=len(script) == len(text))
+        for code in walker.traps[:]:
+            for last in states:
+                walker.run_script(code.literal, last, None, code.span)
     elif words:
         walker.run_words([Word(word, word, None) for word in map(_plain, words)], state, stream)
     return walker.finish()
 
 
 def _plain(text: str) -> str:
-    return text if text.isprintable() else _RESERVED.sub("_", text).replace("\r\n", " \n")
+    if text.isprintable():
+        return text
+    if text.count("\r\n") == text.count("\n"):
+        # Saved on Windows. To bash, a backslash ahead of such a line's end does not continue it.
+        text = text.replace("\\\r\n", "\\ \n").replace("\r\n", "\n")
+    return _RESERVED.sub("_", text)

@@ -18,6 +18,7 @@ from guardrails.targets.shell.state import (
     ITEM,
     LOCALS,
     POSITIONAL,
+    READ_ONLY,
     SILENCE,
     State,
     Stream,
@@ -26,13 +27,15 @@ from guardrails.targets.shell.state import (
     noted,
     value_of,
 )
-from guardrails.targets.shell.words import MISREAD, Scanner
+from guardrails.targets.shell.words import MISREAD, Scanner, runs_code
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Call, Walker
 
 _assignment = re.compile(r"([A-Za-z_]\w*)(\[.*?\])?(\+?)=", re.S).match
 _DECLARING = ("export", "declare", "typeset", "local", "readonly")
+_EVALUATING = (*_DECLARING, "let", "read", "unset")
+_array_start = re.compile(r"\w\[|=\(").search
 
 
 class Use(NamedTuple):
@@ -62,9 +65,16 @@ def assign(walker: "Walker", node: Node, state: State, exported: bool = False) -
         value = HOLE
     elif appends:
         value = value_of(state, name) + (ITEM if is_array else "") + value
+    _refuse_delayed_code(value)
     walker.printed = SILENCE
     word = Word(value, value, walker.source.span or (node.start_byte, node.end_byte))
     return Effects(walker, state).set_variable(name, word, exported)
+
+
+def _refuse_delayed_code(text: str) -> None:
+    """Bash expands an array's subscript, or a declared array, even where it was quoted."""
+    if (start := _array_start(text)) and runs_code(text, start.end()):
+        raise Unreadable("quoted code that the shell may run later")
 
 
 def restored(state: State, earlier: State, names: Iterable[str]) -> State:
@@ -98,6 +108,8 @@ def run(walker: "Walker", words: list[Word], state: State, stdin: Stream | None)
     line = CommandLine.of(words, walker.programs)
     if line.name not in ("printf", "command", "builtin", "time"):
         note_command(walker, line, words)
+    for word in words if line.name in _EVALUATING else ():
+        _refuse_delayed_code(word.literal)
     walker.printed = SILENCE
     return BUILTINS.get(line.name, _declare)(Use(walker, line, words, state, stdin))
 
@@ -106,6 +118,8 @@ def _cd(use: Use) -> list[State]:
     walker, line, words, state = use.walker, use.line, use.words, use.state
     here, stack = state.get(CWD, "."), state.get(FOLDER_STACK, HOLE)
     place = line.operands[0] if line.operands else words[0].saying(value_of(state, "HOME"))
+    if "-n" in line.flags:  # Only the stack changes.
+        return [assigned(state, FOLDER_STACK, HOLE)]
     if line.name == "popd" or (
         line.name == "pushd" and (not line.operands or place.text[:1] == "+")
     ):
@@ -140,6 +154,8 @@ def _declare(use: Use) -> list[State]:
             )
         elif exported:
             state = noted(state, EXPORTED, name)
+        if line.name == "readonly" or "-r" in line.flags:
+            state = noted(state, READ_ONLY, name)
         if line.name in ("local", "declare", "typeset") and LOCALS in state:
             state = noted(state, LOCALS, name)
     return [state]
@@ -193,6 +209,19 @@ def _alias(use: Use) -> list[State]:
     return [state]
 
 
+def _trap(use: Use) -> list[State]:
+    """The code may run at any later point; it is judged here and at the end."""
+    if len(use.line.operands) > 1 and (code := use.line.operands[0]).text != "-":
+        use.walker.traps.append(code)
+        use.walker.run_script(code.literal, use.state, None, code.span)
+    return [use.state]
+
+
+def _jump(use: Use) -> list[State]:
+    use.walker.jumps.append(use.state)
+    return [use.state]
+
+
 def _printf(use: Use) -> list[State]:
     walker, line, words, state, stdin = use.walker, use.line, use.words, use.state, use.stdin
     run_program(walker, words, state, stdin)
@@ -221,6 +250,8 @@ BUILTINS: dict[str, Callable[[Use], list[State]]] = {
     **dict.fromkeys(("read", "mapfile", "readarray", "getopts"), _read),
     **dict.fromkeys(("set", "shift"), _set),
     **dict.fromkeys(("command", "builtin", "time"), _in_this_shell),
+    **dict.fromkeys(("break", "continue", "return"), _jump),
+    "trap": _trap,
     "unset": _unset,
     "eval": _eval,
     "alias": _alias,

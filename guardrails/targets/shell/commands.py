@@ -254,6 +254,8 @@ class Run:
             for word in words[1:]:
                 self.effects.guess(word)
             return
+        if script.text.startswith("+"):  # An option, as in `bash +e -c ...`, so not the script.
+            self.unread_code(script)
         self.took_code = True
         self.effects.file(script, READ)
         line = CommandLine.of(words, self.walker.programs)

@@ -19,6 +19,8 @@ from guardrails.targets.shell.words import Scanner
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Call, Walker
 
+Round = Callable[[list[State]], list[State]]
+
 
 def run_list(walker: "Walker", call: "Call") -> list[State]:
     """`a && b || c`, which the grammar nests to the left."""
@@ -39,7 +41,7 @@ def run_list(walker: "Walker", call: "Call") -> list[State]:
             # What follows `&&` may not run; after a `cd` it is taken to.
             printed = walker.printed if moves and len(stopped) == 1 else UNKNOWN_STREAM
         else:
-            failed = merged([call.state, *stopped, *(states if stopped else ())])
+            failed = merged([call.state, *stopped, *(states if stopped or not moves else ())])
             after = walker.run(right, failed, call.stdin, redirects)
             # `cd build || exit` must not leave the old folder as a possibility.
             states = merged(states + [state for state in after if state not in failed])
@@ -96,25 +98,26 @@ def run_for(walker: "Walker", call: "Call") -> list[State]:
             word.text
             for word in Scanner(walker, call.state).words(given[0].start_byte, given[-1].end_byte)
         ]
-    states = [call.state]
-    results: list[State] = []
+    states, earlier = [call.state], len(walker.jumps)
     for value in values or [""]:
 
         def once(entering: list[State], value: str = value) -> list[State]:
-            return walker.run(
-                body, [assigned(state, name, value) for state in entering], call.stdin
-            )
+            return walker.run(body, [assigned(each, name, value) for each in entering], call.stdin)
 
         # A wildcard or an unknown value stands for any number of rounds.
-        states = once(states) if value.isprintable() else _repeat(walker, once, states, name)
-        # `break` can leave the loop after any round.
-        results = merged(
-            [assigned(state, name, values[-1] if values else "") for state in results] + states
+        states = (
+            _round(walker, once, states)
+            if value.isprintable()
+            else _repeat(walker, once, states, name)
         )
-    if len(values) > 1 and "break" in walker.source.text[body.start_byte : body.end_byte]:
-        results = [assigned(state, name, value) for state in results for value in values]
     walker.printed = UNKNOWN_STREAM
-    return results
+    return merged(states + walker.jumps[earlier:] + ([] if values else [call.state]))
+
+
+def _round(walker: "Walker", once: Round, states: list[State]) -> list[State]:
+    """One round of a loop, which `break` or `continue` may cut short."""
+    earlier = len(walker.jumps)
+    return merged(once(states) + walker.jumps[earlier:])
 
 
 def run_while(walker: "Walker", call: "Call") -> list[State]:
@@ -131,19 +134,19 @@ def run_counted(walker: "Walker", call: "Call") -> list[State]:
 
 def _repeat(
     walker: "Walker",
-    once: Callable[[list[State]], list[State]],
+    once: Round,
     states: list[State],
     variable: str = "",
 ) -> list[State]:
     """Run a loop's body until it leaves nothing new. What keeps changing becomes unknown."""
-    first = once(states)
+    first = _round(walker, once, states)
     unchanged = [{**state, variable: ""} for state in states]
     if any({**state, variable: ""} not in unchanged for state in first):
-        latest = once(first)
+        latest = _round(walker, once, first)
         while any(state not in first for state in latest):
             covering = [widened(first + latest)]
             if covering == first:
                 break
-            first, latest = covering, once(covering)
+            first, latest = covering, _round(walker, once, covering)
     walker.printed = UNKNOWN_STREAM
-    return first + states
+    return merged(first + states)

@@ -9,12 +9,21 @@ from guardrails.targets.names import name_target, named_table, split_name
 from guardrails.targets.patches import patched_files
 from guardrails.targets.paths import is_rooted, path_target
 from guardrails.targets.programs.line import Word
-from guardrails.targets.shell.state import CWD, EXPORTED, State, assigned, for_child, noted
+from guardrails.targets.shell.state import (
+    CWD,
+    EXPORTED,
+    READ_ONLY,
+    State,
+    assigned,
+    for_child,
+    noted,
+)
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Walker
 
 _LONGEST_SETTING = 4096
+_FILE_TO_SEND = re.compile(r"fileb://|file://(?!/)")
 _REMOTE = re.compile(r"((?:[^/@:]+@)?(?:\[[^]/]+\]|[^/:]{2,})):(.*)", re.S)
 _ADDRESS = re.compile(
     r"(?:[\w.-]+@)?\d{1,3}(?:\.\d{1,3}){3}(?::.*|/.*)?|[\w.-]+@[\w.-]+:.*|(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5}(?:/.*)?"
@@ -131,8 +140,17 @@ class Effects:
         """A name, such as a package's, that is a path only where it starts like one."""
         if (setting := _SETTING.match(word.literal)) and not is_url(word.literal):
             word = word.after(setting.end())
-        if word.text.startswith(("/", ".", "~", HOLE + "/")) or is_url(word.literal):
+        if word.text.startswith(("/", ".", "~", HOLE + "/")):
             self.guess(word, access)
+        else:
+            self.link(word, access)
+
+    def link(self, word: Word, access: str) -> None:
+        """Text, unless it is a URL. To the AWS tools, `file://name` is a relative path."""
+        if found := _FILE_TO_SEND.match(word.literal):
+            self.file(word.after(found.end()), READ)
+        if is_url(word.literal) and not word.literal.startswith("fileb:"):
+            self.host(word, access)
 
     def revision(self, word: Word, access: str) -> None:
         """A word of git's that names a commit, a file, or a file in a commit."""
@@ -141,7 +159,7 @@ class Effects:
             self.file(word.saying(text.rpartition(":")[2]), READ)
         elif not text.startswith((HOLE, "~")) or text.startswith((HOLE + "/", "~/")):
             is_range = ".." in text and "../" not in text and text != ".."
-            if not is_range and (re.search(r"^[./~\x03]|/$|\.[A-Za-z]\w*$", text)):
+            if not is_range and (re.search(r"^[./~\x03]|/$|\.(?!v\d|x$)[A-Za-z]\w*$", text)):
                 self.file(word, access)
 
     def mount(self, word: Word) -> None:
@@ -153,9 +171,9 @@ class Effects:
                 r"(?:^|,)(?:ro|readonly)(?:=true|=1)?(?:,|$)|^id=|type=secret", text
             )
         else:
-            source, colon, rest = text[2:].partition(":")
-            sources = [text[:2] + source] if colon or HOLE in text else []
-            read_only = re.search(r":(?:\w+,)*ro(?:,|$)", rest)
+            found = re.fullmatch(r"((?:[A-Za-z]:(?=[/\\]))?[^:]*):(.*)", text, re.S)
+            sources = [found[1]] if found else [text] if HOLE in text else []
+            read_only = re.search(r":.*:(?:\w+,)*ro(?:,|$)", text[-512:])
         for source in sources:
             if is_rooted(source) or source.startswith(".") or "/" in source:
                 self.file(word.saying(source), READ if read_only else UNKNOWN, levels=EVERY_LEVEL)
@@ -202,5 +220,6 @@ class Effects:
             (self.host if role == "host" else self.database)(word, UNKNOWN)
         elif exported and is_url(word.literal):
             self.host(word, UNKNOWN, sure=False)
-        state = assigned(self.state, name, word.literal)
+        may_fail = name in self.state.get(READ_ONLY, "").split()
+        state = assigned(self.state, name, HOLE if may_fail else word.literal)
         return noted(state, EXPORTED, name) if exported else state

@@ -80,7 +80,7 @@ def _here_document(node: Node, scanner: Scanner, indented: bool) -> Stream:
     start = text.rfind("\n", 0, (body or closer).start_byte) + 1
     # The grammar takes some lines for the end that bash does not, and skips blank first lines.
     indent = "\t*" if indented else ""
-    last_line = re.compile(rf"^{indent}{re.escape(delimiter)}(?= ?$|\))", re.M).search(text, start)
+    last_line = re.compile(rf"^{indent}{re.escape(delimiter)}(?=$|\))", re.M).search(text, start)
     if not last_line or last_line.end() != closer.end_byte or start < opener.end_byte:
         raise Unreadable(MISREAD)
     span: Span = start, last_line.start()

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from guardrails.targets.braces import MARK_BRACES, expand, expand_glob
-from guardrails.targets.hosts import is_url
-from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, UNKNOWN, WRITE
+from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, STAR, UNKNOWN, WRITE
 from guardrails.targets.programs.line import Word
 from guardrails.targets.shell import scripts
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.commands import Run
 
+_URL_RANGE = re.compile(r"\[\w{1,9}-\w{1,9}(?::\d+)?\]")
 _in_container = re.compile(r"\w[\w./-]+:").match
 _ACCESSES = {
     "read": (READ,),
@@ -75,14 +75,9 @@ def _host(run: "Run", word: Word) -> None:
 
 
 def _url(run: "Run", word: Word) -> None:
-    """curl expands braces itself, and takes a bare host for the root of its site."""
-    for url in expand(word.literal.translate(MARK_BRACES)):
+    """curl expands braces and ranges itself, and takes a bare host for the root of its site."""
+    for url in expand(_URL_RANGE.sub(STAR, word.literal).translate(MARK_BRACES)):
         run.effects.host(word.saying(url if "/" in url else url + "/"), run.access)
-
-
-def _link(run: "Run", word: Word) -> None:
-    if is_url(word.literal):
-        run.effects.host(word, run.access)
 
 
 def _store(run: "Run", word: Word) -> None:
@@ -141,7 +136,7 @@ _APPLIERS: dict[str, Callable[["Run", Word], None]] = {
     "configuration": _configuration,
     "host": _host,
     "into": _into,
-    "link": _link,
+    "link": lambda run, word: run.effects.link(word, run.access),
     "name": _name,
     "store": _store,
     "url": _url,

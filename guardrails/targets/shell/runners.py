@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 _FILE_TESTS = frozenset("-" + letter for letter in "bcdefghkprsuwxGLNOS")
 _FILE_COMPARISONS = ("-nt", "-ot", "-ef")
 _EXECUTING = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
-_NAMING = frozenset({"-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"})
+_NAMING = frozenset(
+    {"-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename", "-regex", "-iregex"}
+)
 _READING = frozenset({"-newer", "-anewer", "-cnewer", "-samefile", "-files0-from"})
 _WRITING = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
 _NOT_LISTING = frozenset({"-printf", "-ls", "-files0-from"})
@@ -66,7 +68,7 @@ class _Find:
 
     def _read(self, words: list[Word], run: "Run") -> None:
         remaining = iter(words)
-        negated, negated_groups = False, 0
+        negated, groups, negated_groups = False, 0, 0
         undecided = 0  # Names from here on may yet turn out to be pruned.
         for word in remaining:
             test = word.text
@@ -75,7 +77,7 @@ class _Find:
                 self.commands.append((test, list(_executed(remaining))))
             elif test == "-prune":
                 del self.names[undecided:]
-            elif test in ("-print", "-print0"):
+            elif test in ("-print", "-print0") or (test in ("-o", "-or") and not groups):
                 undecided = len(self.names)
             elif (
                 test in _NAMING or test in _READING or test in _WRITING or test == "-maxdepth"
@@ -88,6 +90,7 @@ class _Find:
             negated_groups += (test == "(" and (negated or negated_groups > 0)) - (
                 test == ")" and negated_groups > 0
             )
+            groups += (test == "(") - (test == ")")
             negated = test in ("!", "-not")
 
     def _valued(self, test: str, value: Word, negated: bool, run: "Run") -> None:
@@ -97,7 +100,8 @@ class _Find:
             run.effects.file(value, WRITE if test in _WRITING else READ)
         elif not negated:
             # Whatever the pattern, the file lies beneath the start, so it cannot climb.
-            name = mark_wildcards(value.literal).replace(HOLE, STAR).rpartition("/")[2]
+            glob = _as_glob(value.literal) if test.endswith("regex") else value.literal
+            name = mark_wildcards(glob).replace(HOLE, STAR).rpartition("/")[2]
             self.names.append(name if name.strip(".") else STAR)
 
     def found(self) -> list[Word]:
@@ -111,6 +115,12 @@ class _Find:
         return found + [
             word.saying(HOLE) for word in self.starts[:1] if "-files0-from" in self.seen
         ]
+
+
+def _as_glob(regex: str) -> str:
+    """Any name, unless the expression is only text and `.*`."""
+    glob = regex.strip("^$").replace(".*", STAR).replace("\\.", ".")
+    return STAR if re.search(r"[][\\(){}|+?*]", glob) else glob
 
 
 def _executed(remaining: Iterator[Word]) -> Iterator[Word]:

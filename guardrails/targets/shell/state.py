@@ -13,6 +13,7 @@ CWD = ".cwd"
 FOLDER_STACK = ".stack"
 LOCALS = ".locals"
 EXPORTED = ".exported"
+READ_ONLY = ".read only"
 POSITIONAL = "@"
 ITEM = "\x07"  # Between the items of an array.
 
@@ -56,7 +57,7 @@ def assigned(state: State, name: str, value: str) -> State:
 
 
 def noted(state: State, entry: str, name: str) -> State:
-    """With `name` added to the names under LOCALS or EXPORTED."""
+    """With `name` added to the names under LOCALS, EXPORTED or READ_ONLY."""
     names = state.get(entry, "").split()
     return state if name in names else assigned(state, entry, " ".join([*names, name]))
 

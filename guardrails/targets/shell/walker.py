@@ -63,6 +63,8 @@ class Walker:
         self.substituted = UNKNOWN_STREAM  # By the latest `$(...)` or `<(...)`.
         self.contained = False  # Inside a container, whose paths are its own.
         self.functions: dict[str, list[tuple[Source, Node]]] = {}
+        self.traps: list[Word] = []
+        self.jumps: list[State] = []  # The state at each `break`, `continue` and `return`.
         self._called: set[str] = set()
         self._running: set[str] = set()
         self._placed = True
@@ -239,8 +241,8 @@ class Walker:
     def run_words(self, words: list[Word], state: State, stdin: Stream | None) -> list[State]:
         name = words[0].text
         if name in self.functions and name not in self._running:
-            # The definition may lie on a branch that is not taken, so the program counts as well.
-            if self.programs.find(name)[1].known:
+            # Where the definition may not have run, a program of that name counts as well.
+            if not any(self._surely_ran(*definition) for definition in self.functions[name]):
                 run_program(self, words, state, stdin)
             return self.call_function(
                 name, ITEM.join(word.text for word in words[1:]), state, stdin
@@ -252,12 +254,17 @@ class Walker:
         run_program(self, words, state, stdin)
         return [state]
 
+    def _surely_ran(self, source: Source, definition: Node) -> bool:
+        after = definition.next_sibling
+        in_background = after is not None and after.type == "&"
+        return source is self.source and definition.parent == source.root and not in_background
+
     def call_function(
         self, name: str, arguments: str, state: State, stdin: Stream | None
     ) -> list[State]:
         self._called.add(name)
         self._running.add(name)
-        outer, results = self.source, []
+        outer, results, earlier = self.source, [], len(self.jumps)
         try:
             for source, node in list(self.functions[name]):
                 self.source = source
@@ -267,6 +274,8 @@ class Walker:
         finally:
             self.source = outer
             self._running.discard(name)
+        results = merged(results + self.jumps[earlier:])
+        del self.jumps[earlier:]
         return [
             builtins.restored(each, state, [POSITIONAL, LOCALS, *each.get(LOCALS, "").split()])
             for each in results

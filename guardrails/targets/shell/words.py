@@ -47,6 +47,7 @@ _ESCAPE = re.compile(
 )
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _FIELD = re.compile(f"[^ \t\n{ITEM}]+")
+runs_code = re.compile(r"\$\(|`").search
 
 
 def unescaped(text: str) -> str:
@@ -139,6 +140,9 @@ class Scanner:
                 )
             elif char in "'\"" or text.startswith(("$'", '$"'), at, end):
                 piece, at = self._in_any_quotes(at, end)
+                # Where the whole `${...}` is in double quotes, single ones quote nothing.
+                if in_braces and char == "'" and runs_code(piece):
+                    raise Unreadable(MISREAD)
                 piece = _QUOTED_NOTHING + piece.translate(_QUOTE).replace(
                     ITEM, ITEM + _QUOTED_NOTHING
                 )

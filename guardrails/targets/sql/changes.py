@@ -233,6 +233,8 @@ class Changes(Queries):
                 isinstance(node.expression, exp.Table) and node
             ):
                 self._whole(copied.expression if copied is node else copied.this, READ)
+            for parent in node.find_all(exp.PartitionedOfProperty):
+                self._changed(parent.this, scope, WRITE)
             for place in node.find_all(exp.LocationProperty):
                 self.findings.file(place.name, UNKNOWN, self.span)
         elif kind == "FUNCTION" and _is_local_formula(node):

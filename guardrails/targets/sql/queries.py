@@ -36,7 +36,7 @@ class Queries:
     def statement(self, node: exp.Expr, outer: Scope | None) -> None:
         """A query. The subclass adds the statements that change things."""
         scope = Scope(outer)
-        args = node.args
+        args, start = node.args, len(self.seen)
         if args.get("with_"):
             self.ctes(args["with_"], scope)
         if isinstance(node, exp.Select):
@@ -49,6 +49,8 @@ class Queries:
             self.rest(node, scope, ("this", "with_"))
         else:
             self.rest(node, scope, ("with_",))
+        if args.get("locks") and not isinstance(node, exp.Select):  # `(SELECT ...) FOR UPDATE`
+            self.change(Source(None, self.seen[start:], self.span), WRITE)
 
     def rest(self, node: exp.Expr, scope: Scope, done: tuple[str, ...]) -> None:
         self.expressions(

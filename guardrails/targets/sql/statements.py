@@ -13,6 +13,7 @@ from guardrails.targets.model import READ, WRITE, Span
 from guardrails.targets.sql.budget import parse_within_budget
 from guardrails.targets.sql.changes import read_tree
 from guardrails.targets.sql.findings import Findings, Name, NotUnderstood
+from guardrails.targets.sql.modifiers import may_hold_modifiers, without_modifiers, word_of
 from guardrails.wordlists import word_set
 
 Tokens = list[Token]
@@ -31,7 +32,6 @@ _NOT_NAMES = word_set(
     "TABLE TABLES ONLY IF EXISTS FULL FREEZE VERBOSE ANALYZE CONCURRENTLY MATERIALIZED VIEW "
     "INDEX WRITE READ LOCAL TO SCHEMA DATABASE EXTENDED FORMATTED"
 )
-_QUOTED = (TokenType.STRING, TokenType.IDENTIFIER)
 # Prose can start with these words too; SQL that does has one of the marks in `_reads_like_sql`.
 _PROSE_OPENERS = word_set(
     "DELETE CALL DO EXEC EXECUTE SHOW DESCRIBE DESC USE LOCK RENAME SET FROM TABLE LOAD "
@@ -45,10 +45,6 @@ _reads_like_sql = re.compile(
 @cache
 def _dialect(name: str) -> Dialect:
     return Dialect.get_or_raise(name)
-
-
-def _word(token: Token) -> str:
-    return "" if token.token_type in _QUOTED else token.text.upper()
 
 
 def _span(tokens: Tokens) -> Span:
@@ -96,7 +92,7 @@ class Script:
             span = _span(tokens)
             findings.deadline.check()
             try:
-                may_be_prose = self.guessed and _word(tokens[0]) in _PROSE_OPENERS
+                may_be_prose = self.guessed and word_of(tokens[0]) in _PROSE_OPENERS
                 if may_be_prose and not _reads_like_sql(self.text[span[0] : span[1] + 1]):
                     raise NotUnderstood
                 Statement(self.text, self.dialect, findings).read(tokens)
@@ -117,7 +113,7 @@ class Statement:
         self.findings = findings
 
     def read(self, tokens: Tokens) -> None:
-        first = _word(tokens[0]).partition(" ")[0]
+        first = word_of(tokens[0]).partition(" ")[0]
         if first not in _BY_FIRST_WORD:
             self._parse(tokens)
             return
@@ -136,8 +132,11 @@ class Statement:
         return [Token(first.token_type, first.text), *self.dialect.tokenize(self.text)[1:]]
 
     def _parse(self, tokens: Tokens) -> None:
-        if len(tokens) > 3 and "FILE" in self.text[tokens[0].start : tokens[-1].end].upper():
+        capitals = self.text[tokens[0].start : tokens[-1].end].upper()
+        if "FILE" in capitals:
             tokens = self._without_outfile(tokens)
+        if may_hold_modifiers(capitals):
+            tokens = without_modifiers(tokens)
         [tree] = parse_within_budget(self.dialect, tokens, self.text)
         if tree is None:
             raise NotUnderstood
@@ -145,19 +144,21 @@ class Statement:
 
     def _without_outfile(self, tokens: Tokens) -> Tokens:
         for at in range(len(tokens) - 2):
-            if _word(tokens[at]) == "INTO" and _word(tokens[at + 1]) in ("OUTFILE", "DUMPFILE"):
+            if word_of(tokens[at]) == "INTO" and word_of(tokens[at + 1]) in ("OUTFILE", "DUMPFILE"):
                 self.findings.file(tokens[at + 2].text, WRITE, _span(tokens[at : at + 3]))
                 rest = tokens[at + 3 :]
-                while rest and _word(rest[0]) not in _OPENERS | {"UNION", "FOR", "WHERE"}:
+                while rest and word_of(rest[0]) not in _OPENERS | {"UNION", "FOR", "WHERE"}:
                     del rest[0]  # How fields and lines end.
                 return tokens[:at] + rest
         return tokens
 
     def _hidden(self, tokens: Tokens) -> None:
-        self.findings.unread(f"{_word(tokens[0])}, which runs SQL that is not shown", _span(tokens))
+        self.findings.unread(
+            f"{word_of(tokens[0])}, which runs SQL that is not shown", _span(tokens)
+        )
 
     def _explain(self, tokens: Tokens) -> None:
-        words = [_word(token) for token in tokens]
+        words = [word_of(token) for token in tokens]
         start = next((n for n, word in enumerate(words) if word in _OPENERS and word != "("), None)
         if start is None or (words[start] == "TABLE" and words[0] != "EXPLAIN"):
             self._on_names(tokens, READ)
@@ -169,12 +170,11 @@ class Statement:
         self.read(tokens[start:])
 
     def _replace(self, tokens: Tokens) -> None:
-        rest = [token for token in tokens[1:3] if _word(token) not in ("LOW_PRIORITY", "DELAYED")]
-        self._parse([Token(TokenType.INSERT, "INSERT"), *rest, *tokens[3:]])
+        self._parse([Token(TokenType.INSERT, "INSERT"), *tokens[1:]])
 
     def _after_keyword(self, tokens: Tokens) -> None:
         """`PREPARE name AS statement` and `DECLARE name CURSOR FOR query`."""
-        words = [_word(token) for token in tokens]
+        words = [word_of(token) for token in tokens]
         keyword = "AS" if words[0] == "PREPARE" else "FOR"
         if keyword in words and _OPENERS.isdisjoint(set(words[1 : words.index(keyword)]) - {"("}):
             self.read(tokens[words.index(keyword) + 1 :])
@@ -184,7 +184,7 @@ class Statement:
             self._parse(tokens)
 
     def _transaction(self, tokens: Tokens) -> None:
-        words = [_word(token) for token in tokens]
+        words = [word_of(token) for token in tokens]
         start = next((n for n, word in enumerate(words) if word in _OPENERS), None)
         if sum(not set(word.split()) <= _TRANSACTION_WORDS for word in words[:start]) > 1:
             raise NotUnderstood
@@ -193,7 +193,7 @@ class Statement:
 
     def _session(self, tokens: Tokens) -> None:
         """SET, SHOW, PRAGMA and the like touch no rows, unless they hold a query."""
-        words = [_word(token) for token in tokens]
+        words = [word_of(token) for token in tokens]
         if (
             not {"GLOBAL", "PERSIST", "PASSWORD", "WRITABLE_SCHEMA"}.isdisjoint(words)
             and words[0] != "SHOW"
@@ -216,7 +216,7 @@ class Statement:
 
     def _on_names(self, tokens: Tokens, access: str) -> None:
         """A statement that is a verb and some tables."""
-        words = [_word(token) for token in tokens]
+        words = [word_of(token) for token in tokens]
         if "SELECT" in words or not _CHANGES.isdisjoint(words[1:]):
             raise NotUnderstood
         if "INTO" in words:  # SQLite's `VACUUM INTO 'file'`.
@@ -236,17 +236,17 @@ class Statement:
             raise
         except Exception:
             # sqlglot knows a part of what can be done to a table; all of it is a write.
-            words = [_word(token) for token in tokens]
+            words = [word_of(token) for token in tokens]
             if words[1] not in ("TABLE", "SEQUENCE", "VIEW", "MATERIALIZED"):
                 raise
             self.findings.whole_table(*_first_name(tokens))
             if not (
-                _OPENERS - {"(", "DROP", "ALTER"} | {"PARTITION", "INHERIT", "RENAME"}
+                _OPENERS - {"(", "DROP", "ALTER", "WITH"} | {"PARTITION", "INHERIT", "RENAME"}
             ).isdisjoint(words[3:]):
                 raise
 
     def _load(self, tokens: Tokens) -> None:
-        words = [_word(token) for token in tokens]
+        words = [word_of(token) for token in tokens]
         file, table = tokens[words.index("INFILE") + 1], tokens[words.index("TABLE") :]
         self.findings.file(file.text, READ, _span([file]))
         self.findings.whole_table(*_first_name(table))
@@ -264,7 +264,7 @@ def _names(tokens: Tokens) -> list[tuple[Name, Span]]:
     names: list[Tokens] = []
     depth, joined = 0, False
     for token in tokens:
-        word = _word(token)
+        word = word_of(token)
         depth += (word == "(") - (word == ")")
         if not depth and (not word or re.fullmatch(r"[\w$]+", word)):
             if joined and names:
