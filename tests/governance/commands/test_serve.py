@@ -3,10 +3,13 @@
 import os
 import signal
 import socket
+import threading
 from urllib.parse import urlsplit
 
 import pytest
 
+from governance.audit import verifying
+from governance.operations import heartbeats
 from governance.processes import web
 from tests.support import world
 from tests.support.processes import Server, eventually, secondkey
@@ -33,6 +36,21 @@ def test_a_proposal_survives_a_restart_and_runs_once(claims, receiver):
 
         os.kill(server.process.pid, signal.SIGKILL)
         eventually(lambda: not listening(server.gateway) and not listening(server.console))
+
+
+def test_stopping_lets_a_running_effect_finish(adjuster, receiver):
+    finish = threading.Event()
+    receiver.script = [lambda _: finish.wait(120) and 200]
+    proposal = world.approve(adjuster.propose())
+    with Server(env={"SECONDKEY_EFFECT_TIMEOUT": "120"}) as server:
+        eventually(lambda: receiver.requests)
+        server.process.send_signal(signal.SIGINT)
+        eventually(lambda: not listening(server.gateway))
+        finish.set()
+        assert server.process.wait(120) == 0
+    assert (verifying.verify().unsealed, heartbeats.alive()) == (0, 0)
+    assert adjuster.status(proposal.pk) == "executed"
+    assert "terminate called" not in server.log
 
 
 def test_a_port_in_use_is_named():
