@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from django.apps import apps
-from django.contrib.auth.models import Group, Permission, User
-from django.contrib.contenttypes.models import ContentType
+from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.models import Model
 from psycopg import sql
@@ -35,7 +34,7 @@ def _all_but(column: str, model: type[Model]) -> str:
 
 
 # Whoever could choose an audit row's id could put it behind the seals, or stop them.
-_AUDIT = {AuditEvent: f"INSERT ({_all_but('id', AuditEvent)})"}
+_AUDIT: Grants = {AuditEvent: f"INSERT ({_all_but('id', AuditEvent)})"}
 _MOVE = "status, detail, result, finished_at, due_at, lease, lease_until, record_lock"
 
 GATEWAY_WRITES: Grants = {
@@ -52,7 +51,10 @@ _ONLY_THE_WORKERS: Grants = {
     operations.Seal: "INSERT",
     operations.Heartbeat: ANY_WRITE,
 }
-_NEEDED_FOR_RIGHTS = [Group, Permission, ContentType, User.groups.through]
+_NEEDED_FOR_RIGHTS = {
+    *("auth_group", "auth_permission", "django_content_type"),
+    *("auth_user_groups", "auth_user_user_permissions", "auth_group_permissions"),
+}
 
 _AGENT_POLICIES = """
     ALTER TABLE governance_agent ENABLE ROW LEVEL SECURITY;
@@ -86,13 +88,15 @@ def writes() -> dict[str, Grants]:
 
 def reads() -> dict[str, Grants]:
     """Sessions and authenticator keys would let their reader sign in, so they are the console's."""
-    ours = [model for model in tables() if model._meta.app_label == "governance"]
-    shared: Grants = dict.fromkeys([*ours, *_NEEDED_FOR_RIGHTS], "SELECT")
+    shared: Grants = {
+        model: "SELECT"
+        for model in tables()
+        if model._meta.app_label == "governance" or model._meta.db_table in _NEEDED_FOR_RIGHTS
+    }
     return {
         "gateway": shared | {User: f"SELECT ({_all_but('password', User)})"},
         "console": dict.fromkeys(tables(), "SELECT"),
-        "worker": shared
-        | dict.fromkeys([User, User.user_permissions.through, Group.permissions.through], "SELECT"),
+        "worker": shared | {User: "SELECT"},
     }
 
 

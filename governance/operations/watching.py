@@ -19,9 +19,9 @@ _ROUTE = re.compile(r"/(api/v1/(tools|decisions|outcomes|proposals)|mcp|healthz|
 _LONGEST_PATH = 300
 
 
-def share_metrics() -> None:
+def share_metrics(host: str, port: int) -> None:
     """Give this process, and those that it starts, an empty folder to count in."""
-    folder = settings.HOME / "metrics-{}-{}".format(*settings.METRICS_BIND)
+    folder = settings.HOME / f"metrics-{host}-{port}"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)

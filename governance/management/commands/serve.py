@@ -26,7 +26,7 @@ class Command(StoreCommand):
         _allow_more_files()
         if settings.METRICS_BIND and not endings.supervised():
             web.require_free(settings.METRICS_BIND)
-            watching.share_metrics()
+            watching.share_metrics(*settings.METRICS_BIND)
             metrics = import_module("governance.operations.metrics")
             metrics.serve(*settings.METRICS_BIND, with_store=only in (None, "worker"))
         if only == "worker":
