@@ -39,22 +39,14 @@ class Filled:
         self.folders = self._folders([self._fill(folder) for folder in server.folders])
 
     def _fill(self, template: str, key: str = "") -> str:
-        text = _VARIABLE.sub(self._value, template)
-        self._secrets |= {text[start:end] for start, end in secret_spans(text, key)}
-        self._secrets |= {text[start:end] for start, end in secret_spans(text)}
+        text = _VARIABLE.sub(_value, template)
+        # A path is no secret, and results name the files beneath it.
+        if not os.path.exists(text):  # noqa: PTH110 - Path.exists raises on a long value
+            slots = _VARIABLE.finditer(template)
+            self._secrets |= {value for slot in slots if (value := _value(slot)) != slot[3]}
+            spans = (*secret_spans(text), *secret_spans(text, key))
+            self._secrets |= {text[start:end] for start, end in spans}
         return text
-
-    def _value(self, slot: re.Match[str]) -> str:
-        name, default = slot[1] or slot[2], slot[3]
-        if name.startswith("SECONDKEY_"):
-            raise Unreachable(f"{name} is Secondkey's own, and is given to no server")
-        if value := os.environ.get(name, "").strip():
-            if not os.path.isdir(value):  # noqa: PTH112 - Path.is_dir raises on a long value
-                self._secrets.add(value)
-            return value
-        if default is None:
-            raise Unreachable(f"the variable {name} is not set on the worker")
-        return default
 
     def _folders(self, declared: list[str]) -> list[str]:
         """A file server reads `a.txt` beneath a folder that it was started with, not its `cwd`."""
@@ -75,3 +67,12 @@ class Filled:
         if isinstance(value, dict):
             return {self.scrub(key): self.scrub(item) for key, item in value.items()}
         return [self.scrub(item) for item in value] if isinstance(value, list) else value
+
+
+def _value(slot: re.Match[str]) -> str:
+    name, default = slot[1] or slot[2], slot[3]
+    if name.startswith("SECONDKEY_"):
+        raise Unreachable(f"{name} is Secondkey's own, and is given to no server")
+    if (value := os.environ.get(name, "").strip() or default) is None:
+        raise Unreachable(f"the variable {name} is not set on the worker")
+    return value

@@ -68,6 +68,8 @@ class Upstream:
             self._connection.close()
         if self.looking:
             self.looking.join()
+        if self._connection:  # The look may have only just made it.
+            self._connection.close()
 
 
 class Declarations:
@@ -99,9 +101,14 @@ class Declarations:
         self._upstreams = {name: kept.get(name) or Upstream(servers[name]) for name in servers}
         self._read = False
         for name in old.keys() - kept.keys():
-            threading.Thread(target=old[name].close, daemon=True).start()
+            threading.Thread(target=self._retire, args=[old[name]], daemon=True).start()
         proxied_catalog.withdraw_all_but(servers)
         self._read = True
+
+    def _retire(self, upstream: Upstream) -> None:
+        upstream.close()
+        with self._lock:
+            self._read = False  # Its last look may have listed its tools again.
 
     def close(self) -> None:
         with self._lock:

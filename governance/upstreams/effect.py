@@ -59,7 +59,7 @@ def _send(upstream: discovery.Upstream, tool: str, body: str) -> Result:
 
 
 def _kept(result: dict[str, Any]) -> dict[str, Any]:
-    kept = {
+    kept: dict[str, Any] = {
         key: result[key] for key in ("content", "structuredContent", "isError") if key in result
     }
     if len(jsontext.dumps(kept)) <= MAX_RESULT:

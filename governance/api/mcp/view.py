@@ -28,9 +28,9 @@ class Mcp(View):
                 return calls.answer(principal, message, version, request.META)
             return protocol.answer(principal, message, request.META)
         except Exception as error:
-            return _refuse(problems.audited(error, principal and principal.agent))
+            return _refuse(problems.audited(error, principal.agent if principal else None))
 
-    def http_method_not_allowed(self, request: HttpRequest, *_: object) -> HttpResponse:  # type: ignore[override]
+    def http_method_not_allowed(self, request: HttpRequest, *_: object) -> HttpResponse:
         """There are no sessions, so no stream to GET and nothing to DELETE."""
         response = _refuse(Refusal("method_not_allowed", "Send each message in a POST."))
         response["Allow"] = "POST"

@@ -43,6 +43,16 @@ def test_a_fault_is_named(tmp_path, text, words):
         load(tmp_path, text)
 
 
+def test_a_variable_is_hidden_unless_it_is_part_of_a_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("WHO", tmp_path.name)
+    monkeypatch.setenv("LOGIN", "a-long-credential")
+    args = f"['{tmp_path.parent}/${{WHO}}', '--login=${{LOGIN}}']"
+    filled = Filled(load(tmp_path, f"servers: {{a: {{command: x, args: {args}}}}}")["a"])
+    path, login = filled.scrub(filled.args)
+    assert path == str(tmp_path)
+    assert "credential" not in login
+
+
 @pytest.mark.parametrize("url", ["http://mcp.example.test/", "https://a:b@mcp.example.test/", "x"])
 def test_credentials_never_travel_in_the_clear(tmp_path, url):
     with pytest.raises(Unreachable, match="must be https"):
