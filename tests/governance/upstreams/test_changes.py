@@ -3,6 +3,7 @@
 import pytest
 from django.test import Client
 
+from governance.errors import Refusal
 from governance.models import AuditEvent
 from governance.models.upstreams import ProxiedServer, ProxiedTool
 from governance.services import permissions, proxied_catalog
@@ -58,6 +59,17 @@ def test_an_approval_does_not_carry_over_to_a_changed_tool(writer, notes):
     accept(DELETE)
     assert world.run(proposal_id).status == "stale"
     assert notes.calls == []
+
+
+def test_a_reviewer_must_confirm_a_change_made_while_it_waited(writer, notes):
+    proposal_id = writer.propose(DELETE)
+    notes.define("delete_note", description="Deletes them all.")
+    notes.look()
+    accept(DELETE)
+    with pytest.raises(Refusal, match="confirm"):
+        world.approve(proposal_id)
+    world.approve(proposal_id, confirmed=ProxiedTool.objects.get(name=DELETE).fingerprint)
+    assert world.run(proposal_id).status == "executed"
 
 
 def test_declaring_a_server_again_accepts_nothing(writer, notes):
