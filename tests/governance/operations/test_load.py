@@ -52,16 +52,21 @@ def test_schemathesis_finds_no_server_error(claims, tmp_path):
     assert len(world.events()) > 100
 
 
+def send(server, token, path, body, **headers):
+    """The status, even if the gateway answers and hangs up while the body is still being sent."""
+    headers |= {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    with closing(HTTPConnection(server.gateway.removeprefix("http://"), timeout=120)) as link:
+        with suppress(ConnectionError):
+            link.request("POST", path, body, headers)
+        return link.getresponse().status
+
+
 def send_endlessly(server, token, path, chunked):
     """The status, and whether the gateway stopped reading before the cap's worth had been sent."""
     megabytes = 2 * MEMORY_CAP // 2**20
     chunks = (b" " * 2**20 for _ in range(megabytes))
-    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-    headers |= {} if chunked else {"Content-Length": str(megabytes * 2**20)}
-    with closing(HTTPConnection(server.gateway.removeprefix("http://"), timeout=60)) as link:
-        with suppress(ConnectionError):
-            link.request("POST", path, chunks, headers)
-        return link.getresponse().status, len(list(chunks)) > megabytes / 2
+    length = {} if chunked else {"Content-Length": str(megabytes * 2**20)}
+    return send(server, token, path, chunks, **length), sum(1 for _ in chunks) > megabytes / 2
 
 
 def test_each_limit_is_answered_within_a_memory_cap():
@@ -71,13 +76,25 @@ def test_each_limit_is_answered_within_a_memory_cap():
             for chunked in (False, True):
                 assert send_endlessly(server, agent.token, path, chunked) == (413, True)
         assert send_endlessly(server, "wrong", "/api/v1/decisions", True) == (401, True)
-        chunks = iter([b'{"tool": "t", ', b'"arguments": {}}'])
-        assert agent.http.post("/api/v1/decisions", content=chunks).json()["verdict"] == "allow"
+        for padding in (0, 200_000):
+            chunks = iter([b'{"tool": "t", ', b" " * padding, b'"arguments": {}}'])
+            assert agent.http.post("/api/v1/decisions", content=chunks).json()["verdict"] == "allow"
         assert agent.post("decisions", b"[" * 4_000_000).status_code == 400
 
         calls = [{"tool": "write_file", "arguments": {"path": f"/etc/{n}"}} for n in range(3)]
         assert [agent.post("decisions", call).status_code for call in calls] == [200, 200, 429]
     assert "MemoryError" not in server.log
+
+
+def test_many_costly_bodies_at_once_stay_within_the_cap():
+    body = b"[" + b"0.1," * 1_000_000 + b"0]"
+    with capped_gateway() as server:
+        agent = world.add_agent(url=server.gateway)
+        statuses = world.together(
+            *[lambda: send(server, agent.token, "/api/v1/decisions", body)] * 16
+        )
+        assert set(statuses) == {400, 429}
+        assert agent.decide("t")["verdict"] == "allow"
 
 
 def test_a_flooding_agent_is_refused_and_another_is_served():
