@@ -97,6 +97,7 @@ def grant(queue: Queue, holder: User | Group, level: str, *, actor: User) -> Non
     """Give `holder` exactly one of `LEVELS` on `queue`."""
     _begin(actor)
     grants: QuerySet[Any]
+    named: dict[str, Any]
     if isinstance(holder, Group):
         grants, named = QueueGroupGrant.objects.filter(group=holder), {"group": holder.name}
     else:

@@ -11,7 +11,7 @@ import guardrails
 from governance.audit import log
 from governance.digests import digest_of
 from governance.errors import Refusal
-from governance.models import DRAFT_MODELS
+from governance.models import DRAFT_MODELS, Proposal
 from governance.release import Content, policy_document
 from governance.services import loading, permissions, publishing
 from governance.services.publishing import Change
@@ -60,7 +60,7 @@ def discard(*, actor: User, seen: str, only: int | None = None) -> None:
 
 
 @transaction.atomic
-def add_exceptions(patterns: list[tuple[str, str]], *, actor: User, proposal_id: str) -> None:
+def add_exceptions(patterns: list[tuple[str, str]], *, actor: User, proposal: Proposal) -> None:
     """Each pair is a policy's name, or "" for the fallback, and what it should leave alone."""
     publishing.lock_draft()
     changes = []
@@ -77,8 +77,9 @@ def add_exceptions(patterns: list[tuple[str, str]], *, actor: User, proposal_id:
         after = before | {"except": list(dict.fromkeys(before["except"] + mine))}
         guardrails.check_policy({"name": name, **after})
         changes.append(Change("policy", name, before, after))
-    # Not as the row's `proposal`: that would put the edit on the proposal's own timeline.
-    _apply(changes, actor, "draft.exception_added", from_proposal=proposal_id[-8:])
+    # Two rows: every auditor reads the edit, but only the queue's people learn of the proposal.
+    if _apply(changes, actor, "draft.edited"):
+        log.record("exception.drafted", actor=actor, proposal=proposal)
 
 
 def import_file(text: str, name: str, *, actor: User, replace: bool = False) -> list[Change]:

@@ -84,7 +84,7 @@ def _finish(mine: QuerySet[Replay], error: str = "") -> None:
 
 
 def _run(mine: QuerySet[Replay]) -> None:
-    if not (replay := mine.select_related("user").first()):
+    if not ((replay := mine.select_related("user").first()) and replay.draft):
         return None
     active = Compiled(Release.objects.get(pk=replay.release_id).content)
     draft = Compiled(replay.draft)
@@ -116,15 +116,15 @@ def _batch(
 ) -> list[ReplayChange]:
     """Judge the next calls, moving `replay` on in memory."""
     rest = calls.filter(at__gte=replay.last_at or replay.since)
-    if replay.last_call:
+    if replay.last_at:
         rest = rest.exclude(at=replay.last_at, id__lte=replay.last_call)
     changed, observed = Counter(replay.changed), Counter(replay.observed)
-    found = []
+    found, folders = [], trying.proxied_folders()
     deadline = time.monotonic() + BATCH_SECONDS
     for call in rest.order_by("at", "id")[:BATCH].iterator(100):
         agent = Agent(pk=call.agent_id, roles=call.roles, attributes=attributes.get(call.agent_id))
         request = Request(call.kind, agent, call.tool, call.arguments, call.cwd, call.dialect)
-        before, after = trying.decide(active, request), trying.decide(draft, request)
+        before, after = (trying.decide(side, request, folders) for side in (active, draft))
         observed.update({reason.policy for reason in after.observed})
         if before.verdict != after.verdict:
             changed[f"{before.verdict} {after.verdict}"] += 1

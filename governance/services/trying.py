@@ -6,12 +6,16 @@ from functools import cached_property
 import guardrails
 from governance.errors import Refusal
 from governance.models import Kind
+from governance.models.upstreams import ProxiedTool
 from governance.release import Compiled, Content, class_files, policy_document
 from governance.services import judging, publishing
 from governance.services.judging import Request
-from guardrails import Decision
+from guardrails import Decision, Verdict
 from guardrails.decision import refusal
 from secondkey_common.problems import InvalidFile, Problem
+
+# A proxied tool's name -> the folders that its server was given.
+Folders = dict[str, list[str]]
 
 
 class Draft:
@@ -56,8 +60,17 @@ def draft() -> Draft:
         return _last[0]
 
 
-def decide(compiled: Compiled, request: Request) -> Decision:
+def proxied_folders() -> Folders:
+    return dict(ProxiedTool.objects.values_list("name", "server__folders"))
+
+
+def decide(compiled: Compiled, request: Request, folders: Folders) -> Decision:
     """The policies' verdict. A call that the ontology would refuse outright counts as denied."""
+    if served := folders.get(request.tool):
+        # As the gateway does: the server may read a relative path in any of its folders.
+        sent = request.tool, request.arguments, request.agent.roles
+        decisions = (compiled.decide(*sent, folder) for folder in served)
+        return max(decisions, key=lambda decision: list(Verdict).index(decision.verdict))
     if request.kind not in (Kind.ACTION, Kind.READ):
         return judging.judge_arguments(compiled, request).decision
     try:

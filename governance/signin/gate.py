@@ -42,6 +42,6 @@ def _signed_in(request: HttpRequest, user: User, **_: Any) -> None:
 @receiver(user_locked_out)
 def _locked_out(request: HttpRequest, username: str | None, **_: Any) -> None:
     # Only the failure that locks carries a count. A name that is nobody's may be a password.
-    locking = hasattr(request, "axes_failures_since_start")
+    locking = getattr(request, "axes_failures_since_start", None)
     if locking and User.objects.filter(username=username).exists():
         log.record("signin.locked", actor="console", user=username)

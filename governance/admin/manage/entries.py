@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 from django.http import HttpResponse
@@ -100,8 +99,6 @@ def edit(
     form = form_class(pages.posted(request), request.FILES or None, initial=initial)
     editable = not row or permissions.has(request.user, f"change_{name}")
     if not editable:
-        if form.is_bound:
-            raise PermissionDenied
         form.lock()
     elif form.is_valid():
         data = form.cleaned_data

@@ -54,7 +54,7 @@ class PolicyForm(EntryForm):
     policy_type = forms.ChoiceField(label="Kind of thing", widget=forms.RadioSelect)
     target = Lines(
         "Patterns",
-        "One to a line, like the examples above. * stands for anything.",
+        "One to a line, like the examples above. A glob is a name in which * stands for anything.",
         required=True,
     )
     exceptions = Lines("Except", "Patterns of the same kind that this policy leaves alone.")

@@ -54,7 +54,8 @@ def _still_stopped(proposal: Proposal) -> bool:
         return False
     agent = Agent(pk=proposal.agent_id, roles=proposal.roles, attributes=proposal.attributes)
     call = (proposal.tool, proposal.arguments, proposal.cwd, proposal.dialect)
-    decision = trying.decide(compiled, judging.Request(proposal.kind, agent, *call))
+    request = judging.Request(proposal.kind, agent, *call)
+    decision = trying.decide(compiled, request, trying.proxied_folders())
     return decision.verdict is not Verdict.ALLOW
 
 
@@ -64,8 +65,9 @@ def draft(request: Request, pk: UUID) -> HttpResponse:
     holds, others = _choices(proposal)
     form = Form(pages.posted(request))
     for position, hold in enumerate(holds):
+        subject = f'"{hold["entry"]}"' if hold["entry"] else "The built-in fallback"
         form.fields[f"pattern_{position}"] = forms.CharField(
-            label=f'"{hold["policy"]}" should leave alone',
+            label=f"{subject} should leave alone",
             initial=hold["suggested"],
             required=False,
             widget=forms.TextInput({"class": "mg-code"}),
@@ -77,10 +79,10 @@ def draft(request: Request, pk: UUID) -> HttpResponse:
             form.add_error(None, "Fill in at least one exception.")
         else:
             with pages.refusals_on(form):
-                drafting.add_exceptions(patterns, actor=request.user, proposal_id=str(pk))
+                drafting.add_exceptions(patterns, actor=request.user, proposal=proposal)
                 if _still_stopped(proposal):
                     messages.warning(request, "The draft would still stop that call.")
                 said = "The exception is in the draft. The proposal itself is unchanged."
                 return pages.done(request, said, "draft_changelist")
-    context = {"form": form, "holds": holds, "others": others, "proposal": proposal}
+    context: dict[str, Any] = {"form": form, "holds": holds, "others": others, "proposal": proposal}
     return pages.show(request, "exception", "Draft an exception", **context)

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from django import forms
+from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 
 from secondkey_common import jsontext
@@ -17,13 +18,16 @@ class Form(forms.Form):
     sections: list[tuple[str, list[str]]] = []
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs | {"label_suffix": ""})
 
     def laid_out(self) -> list[tuple[str, list[forms.BoundField]]]:
         named = [(heading, [self[name] for name in names]) for heading, names in self.sections]
         return named or [("", self.visible_fields())]
 
     def lock(self) -> None:
+        """Show the values, and take none."""
+        if self.is_bound:
+            raise PermissionDenied
         for field in self.fields.values():
             field.disabled = True
 

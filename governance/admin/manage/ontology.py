@@ -43,7 +43,7 @@ def one_object(request: Request, project: str, name: str) -> HttpResponse:
     parts = {
         part: list(getattr(found, part).values()) for part in ("properties", "relations", "actions")
     }
-    for_template = {"project": project, "thing": found, **parts}
+    for_template: dict[str, Any] = {"project": project, "thing": found, **parts}
     return pages.show(request, "ontology_object", f"Object: {name}", **for_template)
 
 

@@ -60,10 +60,10 @@ def mount(model: type[Model], *routes: Route) -> None:
             wrap = self.admin_site.admin_view
             return [path(r.path, wrap(r.guarded()), name=f"{prefix}_{r.name}") for r in routes]
 
-        def has_module_permission(self, request: Request) -> bool:
+        def has_module_permission(self, request: Any) -> bool:
             return permissions.has(request.user, routes[0].permission)
 
-        def get_model_perms(self, request: Request) -> dict[str, bool]:
+        def get_model_perms(self, request: Any) -> dict[str, bool]:
             return {"view": True}
 
 

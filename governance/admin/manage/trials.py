@@ -33,9 +33,12 @@ class TrialForm(Form):
         "A JSON object works too.",
     )
     roles = Lines("The agent's roles", "One to a line. With none, roles are not checked.")
-    cwd = forms.CharField(label="Working folder", required=False, max_length=4096)
+    cwd = forms.CharField(label="Working folder, if it matters", required=False, max_length=4096)
     dialect = forms.CharField(
-        label="SQL dialect", required=False, max_length=50, help_text="Such as postgres or mysql."
+        label="SQL dialect, if it matters",
+        required=False,
+        max_length=50,
+        help_text="Such as postgres or mysql.",
     )
     attributes = Pairs(
         "The agent's attributes",
@@ -47,7 +50,7 @@ def _decide(compiled: Compiled, call: dict[str, Any]) -> Decision:
     agent = Agent(roles=call["roles"], attributes=call["attributes"])
     kind = Kind.ACTION if compiled.has_tool(call["tool"]) else Kind.GUARDED
     sent = (call[key] for key in ("tool", "arguments", "cwd", "dialect"))
-    return trying.decide(compiled, judging.Request(kind, agent, *sent))
+    return trying.decide(compiled, judging.Request(kind, agent, *sent), trying.proxied_folders())
 
 
 def try_a_call(request: Request) -> HttpResponse:
