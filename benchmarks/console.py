@@ -1,9 +1,10 @@
 """How the console's pages slow down as the store grows.
 
-    python benchmarks/console.py [--proposals N] [--events N]
+    python benchmarks/console.py [--proposals N] [--events N] [--postgres URL URL]
 
-Each page is timed on a store of 100 proposals and 100 audit rows, then on the same store grown to
-full size. SECONDKEY_DATABASE_URL may name an empty PostgreSQL database; otherwise it is SQLite.
+Two processes, one with 100 proposals and 100 audit rows and one at full size, serve each page in
+turn, so that other load weighs on both. The table has the best time of each. The stores are SQLite
+unless --postgres names two empty databases.
 """
 
 import argparse
@@ -12,7 +13,10 @@ import random
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
+from multiprocessing import get_context
 from pathlib import Path
 from uuid import UUID
 
@@ -25,9 +29,10 @@ DAYS = 60
 LIMIT = 3
 
 rng = random.Random(0)
+pages: dict = {}
 
 
-def grow(proposals: int, events: int, recent: bool) -> None:
+def grow(proposals: int, events: int) -> None:
     """Copies of one real proposal, half still waiting, and one in five in another queue."""
     from django.db import transaction
     from django.utils import timezone
@@ -38,7 +43,7 @@ def grow(proposals: int, events: int, recent: bool) -> None:
 
     proposal, now = Proposal.objects.earliest("id"), timezone.now()
     queues = dict(Queue.objects.values_list("name", "pk"))
-    span = timedelta(hours=1) if recent else timedelta(days=DAYS)
+    span = timedelta(days=DAYS) if events > 100 else timedelta(hours=1)
     with transaction.atomic():
         for number in range(events):
             at = now - span * (1 - number / events)
@@ -59,25 +64,35 @@ def grow(proposals: int, events: int, recent: bool) -> None:
     hits.roll_up()
 
 
-def measure(pages: dict) -> dict[str, tuple[float, int]]:
-    """Each page's best time in milliseconds, which other load disturbs least, and its queries."""
+def measure(name: str) -> tuple[float, int]:
+    """One request's time in milliseconds, and its number of queries."""
     from django.db import connection
-    from django.test.utils import CaptureQueriesContext
 
-    if connection.vendor == "postgresql":
+    client, url = pages[name]
+    queries = []
+    with connection.execute_wrapper(lambda run, *query: queries.append(1) or run(*query)):
+        start = time.perf_counter()
+        status = client.get(url).status_code
+        took = time.perf_counter() - start
+    assert status == 200, (url, status)
+    return took * 1000, len(queries)
+
+
+def build(home: str, database_url: str, proposals: int, events: int) -> list[str]:
+    os.environ |= {
+        "DJANGO_SETTINGS_MODULE": "governance.conf.settings",
+        "SECONDKEY_HOME": home,
+        "SECONDKEY_DATABASE_URL": database_url,
+        "SECONDKEY_SECRET_KEY": os.urandom(32).hex(),
+    }
+    django.setup()
+    from django.db import connection
+
+    pages.update(set_up())
+    grow(proposals, events)
+    if database_url:
         connection.cursor().execute("ANALYZE")  # As autovacuum soon would.
-    results = {}
-    for name, (client, url) in pages.items():
-        times = []
-        for _ in range(RUNS):
-            start = time.perf_counter()
-            status = client.get(url).status_code
-            times.append(time.perf_counter() - start)
-            assert status == 200, (url, status)
-        with CaptureQueriesContext(connection) as queries:
-            client.get(url)
-        results[name] = (min(times) * 1000, len(queries))
-    return results
+    return list(pages)
 
 
 def set_up() -> dict:
@@ -130,26 +145,25 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--proposals", type=int, default=100_000)
     parser.add_argument("--events", type=int, default=1_000_000)
+    parser.add_argument("--postgres", nargs=2, metavar="URL", default=["", ""])
     options = parser.parse_args()
-    django.setup()
-    pages = set_up()
-    grow(100, 100, recent=True)
-    small = measure(pages)
-    grow(options.proposals, options.events, recent=False)
-    large = measure(pages)
-
-    print(
-        f"100 of each, against {options.proposals:,} proposals and {options.events:,} audit rows\n"
-    )
-    print("| Page | Small, ms | Large, ms | Ratio | Queries |\n|---|---|---|---|---|")
-    for name, (before, few) in small.items():
-        after, many = large[name]
-        print(f"| {name} | {before:.1f} | {after:.1f} | {after / before:.1f} | {few}, {many} |")
-    return any(large[name][0] > LIMIT * small[name][0] for name in pages)
+    sizes = [(100, 100), (options.proposals, options.events)]
+    with ExitStack() as stack:
+        stores = [stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for _ in sizes]
+        for store, url, size in zip(stores, options.postgres, sizes, strict=True):
+            home = stack.enter_context(tempfile.TemporaryDirectory())
+            names = store.submit(build, home, url, *size).result()
+        print(f"100 of each, against {sizes[1][0]:,} proposals and {sizes[1][1]:,} audit rows\n")
+        print("| Page | Small, ms | Large, ms | Ratio | Queries |\n|---|---|---|---|---|")
+        ratios = []
+        for name in names:
+            runs = [[store.submit(measure, name).result() for store in stores] for _ in range(RUNS)]
+            (small, few), (large, many) = map(min, zip(*runs, strict=True))
+            ratios.append(large / small)
+            print(f"| {name} | {small:.1f} | {large:.1f} | {ratios[-1]:.1f} | {few}, {many} |")
+    return max(ratios) > LIMIT
 
 
 if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"SECONDKEY_HOME": home, "DJANGO_SETTINGS_MODULE": "governance.conf.settings"}
-        sys.exit(main())
+    sys.exit(main())

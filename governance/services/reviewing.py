@@ -12,13 +12,18 @@ from governance import release
 from governance.audit import log
 from governance.errors import Refusal
 from governance.models import Approval, Kind, Proposal, Queue, Status
+from governance.models.upstreams import ProxiedTool
 from governance.services import lifecycle, rechecking, rights
 
 Settlement = Literal["applied", "not_applied", "resend"]
 
 
 def current_definition(proposal: Proposal) -> tuple[str, str]:
-    """The fingerprint and text of the action as it is now; empty for other kinds of call."""
+    """The fingerprint and text of the action or proxied tool as it is now; else no text."""
+    if proposal.kind == Kind.PROXIED:
+        tools = ProxiedTool.objects.filter(name=proposal.tool)
+        accepted = tools.values_list("accepted_fingerprint", "accepted_definition").first()
+        return accepted or (proposal.fingerprint, "")
     action = release.active().action_of(proposal.tool) if proposal.kind == Kind.ACTION else None
     return (action.fingerprint, action.definition) if action else (proposal.fingerprint, "")
 

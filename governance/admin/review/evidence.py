@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from governance import masking, release
 from governance.admin.review.text import as_text, visible
-from governance.models import Kind, Proposal
+from governance.models import Kind, Proposal, Release
 
 # Past this many values the rest share one block, which a browser draws far faster than rows.
 MOST_ROWS = 300
@@ -22,6 +23,7 @@ _OWN_RULES = {
     "Fallback": "A built-in safeguard for system files and sensitive names.",
     "Unreadable code": "Secondkey could not work out what this code does, so read it with care.",
 }
+_known_purposes: WeakKeyDictionary[release.Compiled, dict[str, str]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,13 +98,22 @@ def holds(active: release.Compiled, proposal: Proposal, keep: Set[str]) -> list[
             message = message.removesuffix(f": {'; '.join(chain)}.") + "."
         shown.append(
             {
-                "policy": hold["policy"],
-                "about": _OWN_RULES.get(hold["policy"], ""),
+                "policy": "" if f'"{hold["policy"]}"' in message else hold["policy"],
+                "about": _purposes(active).get(hold["policy"], ""),
                 "message": _message(message, hold.get("target", ""), keep),
                 "chain": chain,
             }
         )
     return shown
+
+
+def _purposes(active: release.Compiled) -> dict[str, str]:
+    """Policy name -> its description, as published."""
+    if active not in _known_purposes:
+        policies = Release.objects.get(pk=active.id).content["policy"]
+        described = {name: policy["description"] for name, policy in policies.items()}
+        _known_purposes[active] = _OWN_RULES | described
+    return _known_purposes[active]
 
 
 def _message(message: str, target: str, keep: Set[str]) -> SafeString:

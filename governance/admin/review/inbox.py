@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
@@ -42,8 +41,6 @@ class Filters(forms.Form):
 
 def page(request: HttpRequest) -> HttpResponse:
     viewer = viewer_of(request)
-    if not viewer.queues:
-        raise PermissionDenied
     filters = Filters(request, viewer.queues)
     found, following = _find(viewer, filters.cleaned_data) if filters.is_valid() else ([], None)
     chosen = filters.cleaned_data

@@ -15,6 +15,7 @@ from governance.models import RUN_BY_WORKER, Kind, Proposal, Status
 from governance.services import lifecycle, reviewing, rights
 
 MOST_SIMILAR = 5
+LOOK_BACK = 200
 
 
 def visible_to(request: HttpRequest, proposal_id: UUID) -> Proposal:
@@ -41,6 +42,7 @@ def page(
         action=active.action_of(proposal.tool) if proposal.kind == Kind.ACTION else None,
         run_by_worker=proposal.kind in RUN_BY_WORKER,
         holds=evidence.holds(active, proposal, keep),
+        held_by_policy=any("target" in hold for hold in proposal.held_for),
         arguments=evidence.arguments(proposal.arguments, proposal.held_for, keep),
         timeline=events.timeline(proposal),
         similar=_similar(viewer, proposal),
@@ -82,8 +84,9 @@ def _decision(viewer: Viewer, proposal: Proposal) -> dict[str, Any]:
 def _similar(viewer: Viewer, proposal: Proposal) -> list[listing.Row]:
     """The agent's latest with this tool, and whatever else waits on the same record."""
     others = viewer.proposals().exclude(pk=proposal.pk)
-    alike = others.filter(agent=proposal.agent, tool=proposal.tool).order_by("-created_at")
-    ids = list(alike.values_list("pk", flat=True)[:MOST_SIMILAR])
+    alike = Proposal.objects.filter(agent=proposal.agent, tool=proposal.tool)
+    latest = others.filter(pk__in=alike.order_by("-created_at")[:LOOK_BACK]).order_by("-id")
+    ids = list(latest.values_list("pk", flat=True)[:MOST_SIMILAR])
     if proposal.record_key:
         on_record = others.filter(record_key=proposal.record_key, status=Status.PENDING)
         ids += on_record.values_list("pk", flat=True)[:MOST_SIMILAR]

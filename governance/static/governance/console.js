@@ -19,9 +19,10 @@ const inUse = (part) =>
 
 // While a part of the page asks for it with data-every, bring each data-live part up to date.
 async function keepFresh() {
-  let failures = 0;
+  let rounds = 0;
   for (let asking; (asking = document.querySelector("[data-every]")); ) {
-    const seconds = Math.min(60, asking.dataset.every * 2 ** failures);
+    const seconds = Math.max(asking.dataset.every, Math.min(rounds / 4, 10));
+    rounds += 1;
     await new Promise((wake) => setTimeout(wake, seconds * 1000));
     if (document.hidden) continue;
     try {
@@ -31,9 +32,8 @@ async function keepFresh() {
         const next = fresh.getElementById(part.id);
         if (next && !inUse(part) && !part.isEqualNode(next)) part.replaceWith(next);
       }
-      failures = 0;
     } catch {
-      failures += 1;
+      // The server is away or the session has ended; the page stays as it was.
     }
   }
 }

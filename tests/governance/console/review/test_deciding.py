@@ -1,8 +1,11 @@
 import pytest
+from django.db.models import F
 from playwright.sync_api import expect
 
 from governance.models import Queue
+from governance.models.upstreams import ProxiedTool
 from tests.governance.console.review.pages import INBOX, command_policy, held, page_of, stored
+from tests.governance.upstreams.conftest import notes, writer  # noqa: F401
 from tests.support import world
 
 
@@ -135,3 +138,18 @@ def test_the_page_says_why_one_cannot_approve(claims, rita, client_of, words):
     assert "/approve/" not in text
     reply = client_of(rita).post(page_of(proposal.pk, "approve"), {"digest": proposal.digest})
     assert reply.status_code == 403
+
+
+def test_a_changed_proxied_tool_must_be_confirmed_too(writer, notes, rita, client_of):  # noqa: F811
+    proposal, client = stored(writer.propose("mcp__notes__delete_note")), client_of(rita)
+    notes.define("delete_note", description="Deletes them all.")
+    notes.look()
+    ProxiedTool.objects.update(
+        accepted_fingerprint=F("fingerprint"), accepted_definition=F("definition")
+    )
+    form = {"digest": proposal.digest}
+    refused = client.post(page_of(proposal.pk, "approve"), form)
+    assert (refused.status_code, "Deletes them all." in refused.text) == (409, True)
+    form["confirmed"] = refused.context_data["fingerprint"]
+    client.post(page_of(proposal.pk, "approve"), form)
+    assert world.run(proposal.pk).status == "executed"

@@ -122,7 +122,7 @@ def test_several_can_be_rejected_at_once_but_not_approved(coder, rita, visit):
     page.get_by_role("checkbox", name="tidy one").check()
     page.get_by_role("checkbox", name="tidy three").check()
     expect(page.get_by_role("button", name="Approve")).to_have_count(0)
-    page.get_by_label("The agents will read this").fill("Not today")
+    page.get_by_label("Tell the agents why").fill("Not today")
     page.get_by_role("button", name="Reject selected").click()
     expect(page.get_by_role("status")).to_have_text("Rejected 2 proposals.")
     assert [coder.status(pk) for pk in ids] == ["rejected", "pending_approval", "rejected"]

@@ -41,9 +41,11 @@ def test_the_chain_of_classes_is_shown(coder, rita, client_of, tmp_path):
     """)
     world.load(classes)
     policy = {"name": "Personal", "policy_type": "class_restriction", "target": ":Personal"}
+    policy["description"] = "The works council must agree."
     world.load_policies(tmp_path, policy)
     reply = coder.decide("query", sql="SELECT * FROM salaries")
     chain = client_of(rita).get(page_of(reply["proposal_id"])).text.split("Chain of classes")[1]
+    assert policy["description"] in chain
     assert "Payroll" in chain.split("</ol>")[0]
     assert chain.split("</ol>")[0].count("<li>") == len(reply["reasons"][0]["chain"])
 
@@ -147,3 +149,12 @@ def test_pages_are_accessible_and_load_nothing_from_outside(
     assert "default-src 'self'" in policy
     assert [url for url in asked if not url.startswith(console_url)] == []
     assert faults == []
+
+
+def test_only_a_policy_editor_is_offered_an_exception(coder, rita, visit, client_of):
+    proposal_id = held(coder, "cat /etc/hosts")
+    assert "Draft an exception" not in client_of(rita).get(page_of(proposal_id)).text
+    page = visit(world.add_reviewer(groups=["Policy editors"]))
+    page.goto(page_of(proposal_id))
+    page.get_by_role("link", name="Draft an exception").click()
+    expect(page.locator("#content")).to_contain_text("/etc/hosts")
