@@ -27,6 +27,8 @@ def read_shell(
     walker = Walker(argument, programs, deadline)
     state = {CWD: cwd} if cwd else {}
     stream = Stream(_plain(stdin)) if stdin else None
+    if "\0" in text or any("\0" in word for word in words):
+        walker.unread("a NUL character, which hosts drop or stop at", None)
     if text:
         quoted = " " + shlex.join(words) if words else ""
         script = _plain(text + quoted)
