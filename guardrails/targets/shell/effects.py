@@ -1,6 +1,7 @@
 """What one word touches, given what it is to the program."""
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from guardrails.targets.hosts import host_targets, is_connection_string, is_url, mail_targets
@@ -181,7 +182,7 @@ class Effects:
     def forward(self, word: Word) -> None:
         """`ssh -L [bind:]port:host:port`, and curl's `--resolve` and `--connect-to`."""
         fields = re.findall(r"\[[^]]*\]|[^:]+", word.literal)
-        for field, following in zip(fields, [*fields[1:], ""], strict=True):
+        for field, following in pairwise([*fields, ""]):
             if not field.isdigit():
                 self.host(
                     word.saying(f"{field}:{following}" if following.isdigit() else field), UNKNOWN
