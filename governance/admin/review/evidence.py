@@ -58,7 +58,8 @@ def arguments(
     for hold in held_for:
         if name := hold.get("argument"):
             spans[name] += [tuple(hold["span"])] if hold.get("span") else []
-    rows, rest = [], []
+    rows: list[Argument] = []
+    rest = []
     for name, key, value in _leaves(values):
         if len(rows) < MOST_ROWS or name in spans:
             shown = visible(value, key, marked=spans.get(name, ()), keep=keep)

@@ -102,6 +102,7 @@ def _search(proposals: QuerySet[Proposal], text: str, skip: int) -> tuple[list[U
     candidates = {pk: place for place, (pk, hit) in enumerate(scanned, skip + 1) if hit}
     checked = list(candidates)[:PAGE]
     matching = set(_matching_once_masked(checked, text))
+    following: int | None
     if len(candidates) > PAGE:
         following = candidates[checked[-1]]
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, TextField
+from django.db.models import QuerySet, CharField
 from django.db.models.functions import Substr
 from django.utils.safestring import SafeString
 
@@ -75,4 +75,4 @@ def _whole(head: str) -> Any:
 
 
 def _head(column: str) -> Substr:
-    return Substr(column, 1, LONGEST_LOADED, output_field=TextField())
+    return Substr(column, 1, LONGEST_LOADED, output_field=CharField())

@@ -129,10 +129,10 @@ def test_the_second_of_two_reviewers_is_told(adjuster, rita, client_of):
 
 
 @pytest.mark.parametrize("words", ["You own this agent", "authenticator app"])
-def test_the_page_says_why_one_cannot_approve(claims, rita, client_of, words):
+def test_the_page_says_why_one_cannot_approve(rita, client_of, words):
     owns = "own" in words
     Queue.objects.update(requires_totp=not owns)
-    proposal = stored(world.add_agent("adjuster", owner=rita if owns else None).propose())
+    proposal = stored(held(world.add_agent(owner=rita if owns else None), "cat /etc/hosts"))
     text = client_of(rita).get(page_of(proposal.pk)).text
     assert words in text
     assert "/approve/" not in text
