@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from governance import store
+from governance import statements
 from governance.audit import log
 from governance.errors import Refusal
 from governance.masking import mask
@@ -51,7 +51,7 @@ def record(
     lists = {"targets": described, "policies": policies, "observed": observed}
     data |= {key: items for key, items in lists.items() if items}
     with transaction.atomic(savepoint=False):
-        store.insert(call)
+        statements.insert(call)
         log.record(
             event,
             actor=request.agent,

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from governance import store
+from governance import statements
 from governance.masking import mask
 from governance.models import Agent, AuditEvent, Proposal
 
@@ -36,4 +36,4 @@ def record(
         digest=proposal.digest if proposal else digest,
         data=mask(data),
     )
-    store.insert(row)
+    statements.insert(row)

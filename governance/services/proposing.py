@@ -1,32 +1,53 @@
 """Turning a judged call into a proposal, or finding the one that it already has."""
 
+from collections import Counter
 from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.utils import timezone
 
-from governance import store
+from governance import statements, store
 from governance.audit import calls, log
 from governance.errors import Refusal
 from governance.models import OPEN, WAITING, Proposal, Queue, Route, Severity, Status
 from governance.release import Compiled
 from governance.services import history, lifecycle
 from governance.services.judging import Judgement
+from governance.statements import Query, Slot
 
 KEY_LIFETIME = timedelta(hours=24)
 # Nobody expects a call that needed no person to happen hours later, when its server is back.
 FREE_CALL_TTL = timedelta(minutes=2)
 
 
+_TWINS = Query(
+    lambda: Proposal.objects.filter(
+        Q(status__in=[*OPEN, Status.UNKNOWN])
+        | Q(status=Status.REJECTED, expires_at__gt=Slot("now"))
+        | Q(finished_at__gt=Slot("since")),
+        digest=Slot("digest"),
+    )
+)
+_QUEUE = Query(lambda: Queue.objects.filter(name=Slot("name")).values_list("pk"))
+_WAITING = Query(
+    lambda: (
+        Proposal.objects.filter(agent_id=Slot("agent"), status__in=WAITING)
+        .values("agent_id")
+        .annotate(count=Count("*"))
+        .values_list("count")
+    )
+)
+# Agent and limit -> how many more proposals this process may make before it counts again.
+_allowances: Counter[tuple[int, int]] = Counter()
+
+
 def twins_of(judgement: Judgement) -> list[Proposal]:
     """Proposals for the very same call that still bear on a new one."""
     now = timezone.now()
-    bearing = Q(status__in=[*OPEN, Status.UNKNOWN]) | Q(status=Status.REJECTED, expires_at__gt=now)
-    if not judgement.runs_freely:
-        bearing |= Q(finished_at__gt=now - history.REPEAT_WINDOW)
-    return list(Proposal.objects.filter(bearing, digest=judgement.request.digest).defer("result"))
+    since = now if judgement.runs_freely else now - history.REPEAT_WINDOW
+    return _TWINS(digest=judgement.request.digest, now=now, since=since)
 
 
 @transaction.atomic
@@ -74,7 +95,15 @@ def _made_with_key(digest: str, key: str) -> Proposal | None:
 
 def _require_room(agent_id: int) -> None:
     most = settings.MAX_OPEN_PROPOSALS
-    if most and Proposal.objects.filter(agent_id=agent_id, status__in=WAITING).count() >= most:
+    if not most:
+        return
+    if _allowances[agent_id, most] > 0:
+        _allowances[agent_id, most] -= 1
+        return
+    room = most - sum(count for (count,) in _WAITING(agent=agent_id))
+    # Counting costs more as the backlog grows, so each process takes a small share of the room.
+    _allowances[agent_id, most] = room // 100
+    if room <= 0:
         raise Refusal(
             "too_many_open_proposals",
             f"This agent already has {most} open proposals. Wait for some, or cancel them.",
@@ -113,8 +142,8 @@ def _create(release: Compiled, judgement: Judgement, reason: str, key: str) -> P
         status=Status.APPROVED if unattended else Status.PENDING,
         due_at=now if unattended else None,
     )
-    store.insert(proposal)
+    statements.insert(proposal)
     for name, approvers in judgement.routes.items():
-        queue_id = Queue.objects.values_list("pk", flat=True).get(name=name)
-        store.insert(Route(proposal_id=proposal.pk, queue_id=queue_id, approvers=approvers))
+        [(queue_id,)] = _QUEUE(name=name)
+        statements.insert(Route(proposal_id=proposal.pk, queue_id=queue_id, approvers=approvers))
     return proposal

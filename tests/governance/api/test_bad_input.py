@@ -1,7 +1,7 @@
 import pytest
 from django.db import OperationalError
 
-from governance import store
+from governance import statements
 from governance.models import AuditEvent, Proposal
 from tests.support import world
 
@@ -45,7 +45,7 @@ def test_a_call_that_cannot_be_audited_is_not_answered(adjuster, monkeypatch, fa
     def fail(row):
         raise fault
 
-    monkeypatch.setattr(store, "insert", fail)
+    monkeypatch.setattr(statements, "insert", fail)
     for reply in (
         adjuster.call("get_claim", claim_id="501"),
         adjuster.post("decisions", {"tool": "get_time"}),
