@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ontologiq.model import BusinessObject, Caller, Grant, Relation
+from ontologiq.model import BusinessObject, Caller, Grant, Property, Relation
 from ontologiq.rules import Rule
 
 
@@ -24,13 +24,10 @@ class Access:
     def may_read(self, caller: Caller) -> bool:
         return not self.object.grants or any(grant.covers(caller) for grant in self.object.grants)
 
-    def may_join(self, column: str, caller: Caller) -> bool:
-        """Following a join shows the value of its column, so that must be readable too."""
-        hidden = (self.object.properties[name].column or "" for name in self._hidden(caller))
-        return self.may_read(caller) and column.lower() not in map(str.lower, hidden)
-
     def may_traverse(self, relation: Relation, target: "Access", caller: Caller) -> bool:
-        return self.may_join(relation.left, caller) and target.may_join(relation.right, caller)
+        """Following a join shows the value of its columns, so those must be readable too."""
+        joinable = all(not prop.sensitive and _is_shown(prop, caller) for prop in relation.reveals)
+        return joinable and self.may_read(caller) and target.may_read(caller)
 
     def view(self, caller: Caller | None) -> View:
         """With no caller, the console's: everything that is not sensitive."""
@@ -42,6 +39,8 @@ class Access:
             return View(obj.identity, tuple(p for p in obj.properties if p not in obj.identity), ())
         wheres = [grant.where for grant in obj.grants if grant.covers(caller)]
         rules = () if None in wheres else tuple(filter(None, wheres))
+        # Any one rule is enough, so one that cannot be put to this caller spoils no other.
+        rules = tuple(rule for rule in rules if not rule.obstacle(caller.attributes)) or rules
         return self._view(self._sensitive | self._hidden(caller), rules)
 
     def _view(self, hidden: set[str], rules: tuple[Rule, ...]) -> View:
@@ -53,11 +52,11 @@ class Access:
         )
 
     def _hidden(self, caller: Caller) -> set[str]:
-        return {
-            prop.name
-            for prop in self._guarded
-            if not all(any(_shows(grant, caller) for grant in grants) for grants in prop.guards)
-        }
+        return {prop.name for prop in self._guarded if not _is_shown(prop, caller)}
+
+
+def _is_shown(prop: Property, caller: Caller) -> bool:
+    return all(any(_shows(grant, caller) for grant in grants) for grants in prop.guards)
 
 
 def _shows(grant: Grant, caller: Caller) -> bool:

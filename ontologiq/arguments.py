@@ -28,6 +28,7 @@ _EXPECTED = {
     "timestamp": "a timestamp such as 2030-01-31T09:00:00Z",
     "json": "a JSON object",
     "uuid": "a UUID",
+    "binary": "pairs of hexadecimal digits",
 }
 _EQUALITY = ("eq", "ne", "in", "not_in", "is_null")
 _ORDERED = (*_EQUALITY, "lt", "lte", "gt", "gte")

@@ -86,6 +86,7 @@ class Relation:
     right: str
     description: str
     spot: Spot
+    reveals: tuple[Property, ...] = ()  # The restricted properties whose data it joins on.
 
 
 @dataclass(frozen=True, slots=True)

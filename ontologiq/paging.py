@@ -74,7 +74,8 @@ class Listing:
             return rows, None
         key = self._key_of(rows[limit])
         ties = len(list(takewhile(lambda row: self._key_of(row) == key, rows[limit - 1 :: -1])))
-        skip = ties + (start.skip if start and start.key == key else 0)
+        # Back at the same key, the whole page tied, if only by the column's collation.
+        skip = start.skip + limit if start and start.key == key else ties
         return rows[:limit], cursors.encode(Position(key, skip), listing)
 
     def total(self) -> int:
@@ -146,7 +147,10 @@ class Listing:
     def _key(self, sql: Builder, term: Sort) -> _Key:
         obj, warehouse = self.source.object, self.source.warehouse
         if term.field in obj.identity:
-            return _Key(sql.column(term.field), term.descending, self._nulls_first(term))
+            node = sql.column(term.field)
+            if self.source.types[key_name(term.field)].is_enum:
+                node = exp.cast(node, "text")
+            return _Key(node, term.descending, self._nulls_first(term))
         node, kind = sql.typed(term.field), self._kind(term.field)
         if kind == "string":
             first, length = exp.Literal.number(1), exp.Literal.number(SORTED_CHARACTERS)

@@ -128,14 +128,15 @@ class Source:
             real = self.types[key_name(column)]
             # SQLite keeps these as plain text and numbers. Other text must stay as it is stored.
             if real.kind in ("decimal", "boolean", "timestamp"):
-                value = values.shaper(*real)(value)
+                value = values.shaper(real.kind, real.scale)(value)
             key[column] = values.as_key(value)
         return key
 
     def _shaper(self, name: str) -> Callable[[Any], Any]:
         if prop := self.object.properties.get(name):
             return values.shaper(prop.type, self.types[name].scale if name in self.types else 0)
-        return values.shaper(*self.types.get(key_name(name), ColumnType("string")))
+        real = self.types.get(key_name(name), ColumnType("string"))
+        return values.shaper(real.kind, real.scale)
 
 
 def read_verdicts(rules: Sequence[Rule], row: Sequence[Any]) -> dict[Rule, bool | None]:

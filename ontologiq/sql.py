@@ -16,6 +16,7 @@ from ontologiq.warehouses import ColumnType, Warehouse
 ROW = "_row"
 
 _TEXTUAL = (exp.Like, exp.ILike, exp.DPipe, exp.Concat, exp.Lower, exp.Upper, exp.Trim, exp.Length)
+_HIDE_NULL = (exp.Coalesce, exp.Greatest, exp.Least, exp.Case, exp.If)
 _NUMERIC = (*NUMBERS, "float")
 _SQL_TYPES = {"string": "text", "integer": "decimal(38, 10)", "decimal": "decimal(38, 10)"}
 
@@ -27,13 +28,15 @@ class Input(NamedTuple):
     name: str
     position: int | None  # In an attribute that is a list.
     kind: str | None
+    is_fit_test: bool = False  # Its value is 1, or 0 if the input is there but of another type.
 
     def value(self, params: Mapping[str, Any], attributes: Mapping[str, Any]) -> Any:
         """None unless it is of that type: left to them, databases compare 5 with 'lots' gladly."""
         value = (params if self.scope == PARAMS else attributes).get(self.name)
         if self.position is not None:
             value = as_list(value)[self.position]
-        return values.convert(self.kind, value)
+        typed = values.convert(self.kind, value)
+        return int(value is None or typed is not None) if self.is_fit_test else typed
 
 
 def slot(name: str, kind: str | None = None) -> exp.Expr:
@@ -146,16 +149,20 @@ class Builder:
             return self._input(Input(ACTOR, name, index, kind_of(test.this)))
 
         tree = list_members(exp.paren(rule.tree).transform(write_out, copy=False), lengths, member)
+        fits = []
         for column in list(tree.find_all(exp.Column)):
             if column.table in (PARAMS, ACTOR) and IN_SOURCE not in column.meta:
-                kind = _kind_called_for(column)
-                column.replace(self._input(Input(column.table, column.name, None, kind)))
-        return tree
+                wanted = Input(column.table, column.name, None, _kind_called_for(column))
+                if column.find_ancestor(*_HIDE_NULL):
+                    # There, a value of the wrong type would pass for one that was left out.
+                    fits.append(self._input(wanted._replace(is_fit_test=True)).eq(1))
+                column.replace(self._input(wanted))
+        return exp.paren(exp.case().when(exp.and_(*fits), tree)) if fits else tree
 
     def _input(self, wanted: Input) -> exp.Expr:
         name = f"input{len(self.inputs)}"
         self.inputs[name] = wanted
-        return slot(name, wanted.kind)
+        return slot(name, "integer" if wanted.is_fit_test else wanted.kind)
 
     def _property(self, prop: Property) -> exp.Expr:
         if prop.column:

@@ -37,6 +37,7 @@ _FORMS: dict[str, tuple[re.Pattern[str], Callable[[str], Any]]] = {
         ),
         lambda text: _in_utc(datetime.fromisoformat(text)),
     ),
+    "binary": (re.compile("([0-9a-f]{2})+", re.I), bytes.fromhex),
     "uuid": (re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I), UUID),
 }
 _FORMS["float"] = _FORMS["decimal"]
@@ -65,6 +66,8 @@ def convert(kind: str | None, value: Any) -> Any:
     if isinstance(value, dict):
         return jsontext.dumps(value).decode()
     text = as_key(value)
+    if isinstance(value, Decimal) and kind in ("integer", "decimal") and "." in text:
+        text = text.rstrip("0").removesuffix(".")  # However many zeros, it is the same number.
     if kind == "date":
         return parse(kind, text) or parse("timestamp", text)
     typed = parse("decimal" if kind == "integer" else kind, text)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ontologiq.loading.lineage import EVERYTHING, Reads
 from ontologiq.loading.objects import Draft
-from ontologiq.model import BusinessObject, Property
+from ontologiq.model import BusinessObject, Property, Relation
 from secondkey_common.problems import Problem
 
 
@@ -43,12 +43,44 @@ def spread(drafts: list[Draft], problems: list[Problem]) -> None:
                 origins += _marked(draft.object, properties[name], reads, marks)
                 properties[name] = _inherit(properties[name], origins, draft, problems)
         draft.object = replace(draft.object, properties=properties)
+    objects = {draft.object.name: draft.object for draft in drafts}
+    for draft in drafts:
+        relations = {
+            name: _guard(relation, draft.object, objects[relation.target], marks, problems)
+            for name, relation in draft.object.relations.items()
+            if relation.target in objects
+        }
+        draft.object = replace(draft.object, relations=draft.object.relations | relations)
+
+
+def _guard(
+    relation: Relation,
+    start: BusinessObject,
+    target: BusinessObject,
+    marks: _Marks,
+    problems: list[Problem],
+) -> Relation:
+    reveals: list[Property] = []
+    for side, column in ((start, relation.left), (target, relation.right)):
+        if column.lower() in map(str.lower, side.identity):
+            continue
+        own = [p for p in side.properties.values() if (p.column or "").lower() == column.lower()]
+        reveals += [prop for prop in own or marks.find(side.table, column) if _is_restricted(prop)]
+    if secret := next((prop for prop in reveals if prop.sensitive), None):
+        cause = f'no agent is offered this relation: it joins on data of sensitive "{secret.name}"'
+        fix = "join on another column, or give the column a property with `sensitive: false`."
+        problems.append(relation.spot.problem(cause, fix, warning=True))
+    return replace(relation, reveals=tuple(reveals))
+
+
+def _is_restricted(prop: Property) -> bool:
+    return prop.sensitive or bool(prop.guards)
 
 
 def _mark(draft: Draft, marks: _Marks, problems: list[Problem]) -> None:
     obj = draft.object
     identity = {column.lower() for column in obj.identity}
-    restricted = [prop for prop in obj.properties.values() if prop.sensitive or prop.guards]
+    restricted = [prop for prop in obj.properties.values() if _is_restricted(prop)]
     plain = {prop.column.lower() for prop in obj.properties.values() if prop.column} | identity
     for prop in restricted:
         if prop.column and prop.column.lower() in identity:

@@ -26,10 +26,11 @@ _FENCE = "\0"
 
 
 class ColumnType(NamedTuple):
-    """`kind` is a property type, "float", "uuid", "other", or None where it is not known."""
+    """`kind` is a property type, "float", "uuid", "binary", "other", or None if unknown."""
 
     kind: str | None
     scale: int = 0  # The decimal places that a decimal column declares.
+    is_enum: bool = False  # It sorts in its declared order, yet compares with a value as text.
 
 
 class Statement(NamedTuple):
@@ -115,7 +116,7 @@ class Warehouse(ABC):
     def describe(self, query: exp.Select) -> list[ColumnType]:
         """The types of what `query` selects."""
         text = self.statement(query.where(exp.false())).text
-        description = self._run(lambda connection: self.execute(connection, text, ()).description)
+        description = self._run(text, lambda opened: self.execute(opened, text, ()).description)
         return [self.column_type(column) for column in description]
 
     def view_statements(self, view: exp.Table, query: exp.Select) -> list[str]:
@@ -170,7 +171,8 @@ class Warehouse(ABC):
             bound = [self.bind(values[slot]) for slot in statement.slots]
         except OverflowError:
             raise invalid("A value is outside the range that the warehouse can hold.") from None
-        return self._run(lambda opened: self.execute(opened, statement.text, bound).fetchall())
+        text = statement.text
+        return self._run(text, lambda opened: self.execute(opened, text, bound).fetchall())
 
     @contextmanager
     def writing(self) -> Iterator[Callable[[str], None]]:
@@ -183,9 +185,9 @@ class Warehouse(ABC):
                 raise QueryFailed(type(error).__name__, str(error)) from None
 
         if self._in_memory:
-            yield lambda sql: self._run(lambda connection: run(connection, sql))
+            yield lambda sql: self._run(sql, lambda connection: run(connection, sql))
             return
-        self._pool.drop_idle()
+        self._make_way()
         with closing(self._open(time.monotonic() + LOCK_WAIT_SECONDS, writable=True)) as writer:
             self.begin_session(writer, writable=True)
             yield lambda sql: run(writer, sql)
@@ -196,7 +198,13 @@ class Warehouse(ABC):
     def _schema_statements(self, view: exp.Table) -> list[str]:
         return [f"CREATE SCHEMA IF NOT EXISTS {self.render(view.args['db'])}"] if view.db else []
 
-    def _run(self, work: Callable[[Any], T]) -> T:
+    def _make_way(self) -> None:
+        self._pool.drop_idle()
+
+    def _work(self, work: Callable[[Any], T], connection: Any, sql: str, deadline: float) -> T:
+        return work(connection)
+
+    def _run(self, sql: str, work: Callable[[Any], T]) -> T:
         deadline = time.monotonic() + self.project.timeout
         while True:
             lease = self._pool.take(deadline)
@@ -205,7 +213,7 @@ class Warehouse(ABC):
                 if not reused:
                     lease.connection = self._open(deadline, writable=self._in_memory)
                     self.begin_session(lease.connection, writable=self._in_memory)
-                result = work(lease.connection)
+                result = self._work(work, lease.connection, sql, deadline)
                 reusable = True
                 return result
             except (WarehouseUnavailable, ToolError):
@@ -235,10 +243,13 @@ class Warehouse(ABC):
             }
         except UnsetVariable as error:
             raise WarehouseUnavailable(str(error)) from None
+        return self._when_unlocked(lambda: self.connect(settings, writable=writable), deadline)
+
+    def _when_unlocked(self, connect: Callable[[], T], deadline: float) -> T:
         deadline = min(deadline, time.monotonic() + LOCK_WAIT_SECONDS)
         while True:
             try:
-                return self.connect(settings, writable=writable)
+                return connect()
             except WarehouseUnavailable:
                 raise
             except Exception as error:
@@ -248,7 +259,7 @@ class Warehouse(ABC):
                 if time.monotonic() > deadline:
                     message = "The warehouse is locked by another program."
                     raise WarehouseUnavailable(message, str(error)) from None
-                time.sleep(0.02)
+                time.sleep(0.01)
 
 
 class FileWarehouse(Warehouse):

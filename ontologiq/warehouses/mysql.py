@@ -1,5 +1,6 @@
 """MySQL and MariaDB, through PyMySQL."""
 
+import re
 import socket
 from datetime import datetime
 from typing import Any
@@ -12,7 +13,7 @@ from sqlglot import exp
 
 from ontologiq.errors import QueryFailed, WarehouseUnavailable
 from ontologiq.kinds import COMPARISONS, kind_of
-from ontologiq.warehouses.base import Warehouse
+from ontologiq.warehouses.base import ColumnType, Statement, Warehouse
 from ontologiq.warehouses.portable import call, is_between_moments, without_time_difference
 
 _KINDS = {
@@ -29,6 +30,7 @@ _KINDS = {
 }
 # Too many connections, shutdown, lock waits, a killed query or connection, and time-outs.
 _OUTAGES = {1040, 1053, 1205, 1213, 1317, 1927, 1969, 3024, 4031}
+_BYTES = re.compile(r"\w*(binary|blob)")
 _CLIENT_ERRORS = range(2000, 3000)
 
 
@@ -80,6 +82,21 @@ class MySQL(Warehouse):
 
     def column_kind(self, description: Any) -> str:
         return _KINDS.get(description[1], "other")
+
+    def describe(self, query: exp.Select) -> list[ColumnType]:
+        # To a cursor, bytes and enums look like any other text.
+        table = next(query.args["from_"].find_all(exp.Table)).copy()
+        table.set("alias", None)
+        listing = Statement(f"SHOW COLUMNS FROM {self.escape(self.render(table))}", ())
+        declared = {row[0].lower(): row[1] for row in self.fetch(listing, {})}
+
+        def refine(node: exp.Expr, found: ColumnType) -> ColumnType:
+            name = declared.get(node.name.lower(), "") if isinstance(node, exp.Column) else ""
+            if _BYTES.match(name):
+                return ColumnType("binary")
+            return found._replace(is_enum=name.startswith(("enum", "set")))
+
+        return list(map(refine, query.selects, super().describe(query)))
 
     def is_outage(self, error: Exception) -> bool:
         code = error.args[0] if isinstance(error, pymysql.Error) and error.args else None

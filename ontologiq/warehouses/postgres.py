@@ -19,6 +19,7 @@ _KINDS = {
     **dict.fromkeys(("text", "varchar", "bpchar", "name"), "string"),
     **dict.fromkeys(("timestamp", "timestamptz"), "timestamp"),
     **{"numeric": "decimal", "bool": "boolean", "date": "date", "uuid": "uuid"},
+    "bytea": "binary",
 }
 _CASTS = {"integer": "decimal", "string": "text", "json": "json"}
 

@@ -21,6 +21,7 @@ _LONGEST_CHAIN = 100  # A function takes at most 127 arguments.
 _DECLARED = {
     "integer": "INT",
     "string": "CHAR|CLOB|TEXT|UUID",
+    "binary": "BLOB",
     "float": "REAL|FLOA|DOUB",
     "boolean": "BOOL",
     "timestamp": "TIMESTAMP|DATETIME",

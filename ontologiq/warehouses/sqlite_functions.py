@@ -41,7 +41,10 @@ def _parse(zone: tzinfo, value: Any) -> datetime | None:
         moment = datetime.fromisoformat(value)
     except (TypeError, ValueError):
         return None
-    return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+    try:
+        return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+    except OverflowError:  # 9999-12-31 is a common way to write "never".
+        return datetime.min if moment.year == 1 else datetime.max
 
 
 def _moment(zone: tzinfo, value: Any, utc: str = "") -> str | None:

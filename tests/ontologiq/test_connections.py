@@ -5,12 +5,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from subprocess import PIPE
 
 import pytest
 
 from ontologiq import Ontology, ToolError, WarehouseUnavailable, check_folder
 from ontologiq.warehouses import Statement, base
+from ontologiq.warehouses.duckdb_file import PAUSE_SECONDS, wait_before
 from tests.ontologiq.projects import call, column, load, serving, sources, thing, variant, write
 from tests.ontologiq.warehouses import ADAPTERS
 
@@ -139,12 +141,12 @@ def test_a_table_that_changes_its_key_type_is_followed(tmp_path, adapter):
 
 WRITER = """
 import duckdb, sys, time
-for _ in range(200):
+for _ in range(1500):
     try:
         connection = duckdb.connect(sys.argv[1])
         break
     except duckdb.IOException:
-        time.sleep(0.02)
+        time.sleep(0.01)
 connection.execute("DELETE FROM things WHERE id > 0")
 print("locked", flush=True)
 input()
@@ -163,8 +165,58 @@ def test_duckdb_lets_go_of_its_file_when_idle_and_waits_for_a_writer(tmp_path, m
             ):
                 patch.setattr(base, "LOCK_WAIT_SECONDS", 0.1)
                 call(ontology, "list_thing")
-            threading.Timer(0.1, writer.communicate, [b"\n"]).start()
+            (finish := threading.Timer(0.1, writer.communicate, [b"\n"])).start()
             assert column(call(ontology, "list_thing")) == [0]
+            finish.join()
+
+
+READER = """
+import sys, threading
+from pathlib import Path
+from ontologiq import Caller, Ontology, check_folder
+ontology = Ontology(check_folder(Path(sys.argv[1])))
+def read():
+    return ontology.read(ontology.prepare("list_thing", {"count": True}, Caller()))["total"]
+def until_written():
+    while read() == 300:
+        pass
+threads = [threading.Thread(target=until_written) for _ in range(2)]
+for thread in threads:
+    thread.start()
+print(read(), flush=True)
+for thread in threads:
+    thread.join()
+"""
+
+
+def test_a_duckdb_writer_gets_its_turn_among_readers_that_never_rest(tmp_path):
+    with serving(tmp_path, "duckdb", TABLE, thing()) as ontology, ExitStack() as stack:
+        command = [sys.executable, "-c", READER, tmp_path]
+        readers = [
+            stack.enter_context(subprocess.Popen(command, stdout=PIPE, stderr=PIPE)) for _ in "12"
+        ]
+        for reader in readers:
+            stack.callback(reader.kill)
+        assert [reader.stdout.readline() for reader in readers] == [b"300\n"] * 2
+        writer = [sys.executable, "-c", WRITER, tmp_path / ontology.project.connection["path"]]
+        subprocess.run(writer, input=b"\n", check=True, capture_output=True)
+        assert [reader.communicate(timeout=30)[1] for reader in readers] == [b""] * 2
+
+
+@pytest.mark.parametrize("seconds", [0.001, 0.04, 0.3, 1.5])
+def test_no_duckdb_query_is_started_that_would_run_into_the_shared_pause(seconds):
+    for tick in range(1000, 5000):
+        start = tick / 100 + wait_before(seconds, tick / 100)
+        assert PAUSE_SECONDS - 1e-9 <= start % 4 <= 4 - seconds + 1e-9
+
+
+def test_two_projects_share_a_duckdb_file_whatever_its_name(tmp_path):
+    for name in ("memory", "it's"):
+        settings = {"connection": {"path": f"{name}.duckdb"}}
+        with serving(tmp_path, "duckdb", TABLE, thing(), **settings) as first:
+            with variant(first, thing()) as second:
+                assert column(call(second, "get_thing", id=1)) == [1]
+            assert column(call(first, "get_thing", id=2)) == [2]
 
 
 @pytest.mark.parametrize("adapter", ["duckdb", "sqlite"])
