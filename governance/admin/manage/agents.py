@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from governance import release
 from governance.admin.manage import pages
-from governance.admin.manage.fields import Form, Lines, Pairs
+from governance.admin.manage.fields import Form, FreshForm, Lines, Pairs
 from governance.admin.manage.pages import GET, Request, Route
 from governance.models import Agent
 from governance.services import permissions, stewarding
@@ -68,7 +68,7 @@ class AddForm(_Details, ExpiryForm):
     field_order = ["name", "owner", "roles", "attributes", "expires"]
 
 
-class ChangeForm(_Details):
+class ChangeForm(_Details, FreshForm):
     unattended = forms.BooleanField(
         label="May act without a person",
         required=False,

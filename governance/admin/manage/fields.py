@@ -8,6 +8,7 @@ from django import forms
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 
+from governance.digests import digest_of
 from secondkey_common import jsontext
 
 MAX_UPLOAD = 32 * 2**20
@@ -36,6 +37,21 @@ class SeenForm(Form):
     """Carries a digest of what the person was shown, for the service to compare."""
 
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
+
+
+class FreshForm(SeenForm):
+    """Refuses a page that was left open, which would undo what a colleague has done since."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["seen"] = digest_of(self.initial)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("seen") not in ("", self.initial["seen"]):
+            raise forms.ValidationError(
+                "Someone changed this after you opened it. Open it again to see how it stands."
+            )
+        del self.cleaned_data["seen"]
 
 
 def prose(label: str, help_text: str = "", max_length: int = 2000) -> forms.CharField:

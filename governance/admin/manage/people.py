@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from governance.admin.manage import pages
-from governance.admin.manage.fields import Form
+from governance.admin.manage.fields import Form, FreshForm
 from governance.admin.manage.pages import GET, Request, Route
 from governance.admin.manage.queues import RIGHTS
 from governance.models import QueueGroupGrant, QueueUserGrant
@@ -35,7 +35,7 @@ class NewPersonForm(_Mail):
     field_order = ["name", "email", "password"]
 
 
-class PersonForm(_Mail):
+class PersonForm(_Mail, FreshForm):
     is_active = forms.BooleanField(
         label="May sign in",
         required=False,
@@ -47,7 +47,7 @@ class PersonForm(_Mail):
     )
 
 
-class GroupForm(Form):
+class GroupForm(FreshForm):
     abilities = forms.MultipleChoiceField(
         label="Its members may",
         required=False,
@@ -108,7 +108,8 @@ def add_person(request: Request) -> HttpResponse:
 
 def person(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    initial = {"email": user.email, "is_active": user.is_active, "groups": list(user.groups.all())}
+    joined = sorted(user.groups.values_list("pk", flat=True))
+    initial = {"email": user.email, "is_active": user.is_active, "groups": joined}
     form = PersonForm(pages.posted(request), initial=initial)
     if Identity.objects.filter(user=user).exists():
         form.fields["groups"].disabled = True

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
 from governance.admin.manage import pages
-from governance.admin.manage.fields import Form, prose
+from governance.admin.manage.fields import Form, FreshForm, prose
 from governance.admin.manage.pages import GET, POST, Request, Route
 from governance.models import Queue
 from governance.services import access, permissions, rights
@@ -16,7 +16,7 @@ from governance.services import access, permissions, rights
 RIGHTS = {rights.APPROVE: "Approve and reject", rights.VIEW: "Only see"}
 
 
-class RulesForm(Form):
+class RulesForm(FreshForm):
     description = prose("What it is for")
     approvers = forms.IntegerField(
         label="Approvals needed",
@@ -78,7 +78,8 @@ def add(request: Request) -> HttpResponse:
 
 
 def _rules(queue: Queue, data: Any = None) -> RulesForm:
-    return RulesForm(data, initial={key: getattr(queue, key) for key in RulesForm.base_fields})
+    rules = ("description", "approvers", "requires_totp")
+    return RulesForm(data, initial={key: getattr(queue, key) for key in rules})
 
 
 def _page(request: Request, queue: Queue, form: RulesForm, granting: GrantForm) -> HttpResponse:

@@ -135,3 +135,12 @@ def test_turning_a_person_off_ends_their_session(console, keeper):
     hers = console(ada)
     console(keeper).send(f"{PEOPLE}{ada.pk}/change/")
     assert "login" in hers.open("/admin/")["Location"]
+
+
+def test_a_page_left_open_does_not_undo_a_colleagues_change(console, keeper, other):
+    ada = world.add_reviewer("ada")
+    page, desk = f"{PEOPLE}{ada.pk}/change/", console(keeper)
+    seen = desk.open(page).context_data["form"]["seen"].value()
+    console(other).send(page, seen=seen, email=ada.email)
+    assert "Someone changed this" in desk.send(page, seen=seen, is_active="on").text
+    assert not User.objects.get(pk=ada.pk).is_active
