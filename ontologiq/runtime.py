@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
@@ -10,7 +11,7 @@ from ontologiq import arguments, assessing, values, warehouses
 from ontologiq.access import View
 from ontologiq.arguments import Filter
 from ontologiq.calls import ActionCall, Assessment, Page, ReadCall
-from ontologiq.errors import QueryFailed, ToolError, WrongKey, quote
+from ontologiq.errors import QueryFailed, ToolError, WarehouseUnavailable, WrongKey, quote
 from ontologiq.model import Caller, Project, Relation
 from ontologiq.paging import JOINED, Listing
 from ontologiq.preparing import Catalog
@@ -48,6 +49,13 @@ class Ontology(Catalog):
         """Calls that are under way, or come later, still work; they keep no connection."""
         if self._warehouse:
             self._warehouse.close()
+
+    def warm(self) -> None:
+        """Load the driver and start its engine now, so that the first action need not wait."""
+        acted_on = next((obj for obj in self.project.objects.values() if obj.actions), None)
+        if acted_on and not self._sources:
+            with suppress(ToolError, WarehouseUnavailable):  # A real call will report it.
+                self._describe(acted_on.name)
 
     def read(self, call: ReadCall) -> dict[str, Any]:
         scope = _scope(call.view, call.caller)

@@ -50,7 +50,7 @@ def spread(drafts: list[Draft], problems: list[Problem]) -> None:
             for name, relation in draft.object.relations.items()
             if relation.target in objects
         }
-        draft.object = replace(draft.object, relations=draft.object.relations | relations)
+        draft.object = replace(draft.object, relations={**draft.object.relations, **relations})
 
 
 def _guard(

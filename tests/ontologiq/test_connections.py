@@ -13,7 +13,18 @@ import pytest
 from ontologiq import Ontology, ToolError, WarehouseUnavailable, check_folder
 from ontologiq.warehouses import Statement, base
 from ontologiq.warehouses.duckdb_file import PAUSE_SECONDS, wait_before
-from tests.ontologiq.projects import call, column, load, serving, sources, thing, variant, write
+from tests.ontologiq.projects import (
+    action,
+    call,
+    column,
+    load,
+    serving,
+    sources,
+    spy,
+    thing,
+    variant,
+    write,
+)
 from tests.ontologiq.warehouses import ADAPTERS
 
 TABLE = "CREATE TABLE things (id INTEGER); INSERT INTO things VALUES " + ", ".join(
@@ -225,6 +236,16 @@ def test_a_missing_file_is_an_outage_and_is_not_created(tmp_path, adapter):
     with pytest.raises(WarehouseUnavailable, match="does not exist"):
         call(ontology, "list_thing")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_warming_asks_the_warehouse_once_and_bears_its_absence(things, tmp_path):
+    with variant(things, thing(actions=[action()])) as ontology:
+        ontology.warm()
+        sent = spy(ontology)
+        ontology.warm()
+        call(ontology, "propose_thing_act", id=1)
+        assert len(sent) == 1
+    Ontology(load(thing(actions=[action()]), connection={"path": str(tmp_path / "db")})).warm()
 
 
 def test_variables_are_read_on_connecting(things, monkeypatch):
