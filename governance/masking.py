@@ -62,10 +62,11 @@ _LOOKS_LIKE_CODE = re.compile(r"\$[({]|`|[;|&<>] | [;|&<>]|\n.")
 
 _RUNNER = re.compile(
     r"\b(?:sudo|doas|su|env|exec|xargs|nohup|nice|time|timeout|watch|find|flock|chroot"
-    r"|strace|ssh|scp|sftp|rsync|rm|mv|cp)\s"
+    r"|strace|ssh|rm|mv|cp)\s"
 )
 _SQL = re.compile(r"\b(?:select|update|delete|where|having)\s", re.IGNORECASE)
-_NOT_A_COLUMN = re.compile(r"(?:(?:--|[?&])[\w-]*|PGPASSWORD)=\Z")
+_CLIENT = re.compile(r"\b(?:ssh|scp|sftp|rsync|mosh|curl|wget|https?|git|ftp)\s")
+_SETTING = re.compile(r"(?:(?:--|[?&])[\w-]*|PGPASSWORD)=\Z")
 _EXPANDED = re.compile(rf"\$\{{?\w{{0,100}}{_NAME}|\$\{{!|\balias\s", re.IGNORECASE)
 _PRINTED = re.compile(r"\b(?:echo|printf|eval|(?:ba|da|z)?sh -c)\s[^;&|\n]*+|<<<[^;&|\n]*+")
 _RUNS_TEXT = re.compile(
@@ -87,13 +88,19 @@ class _Surroundings:
         return bool(_RUNNER.search(self.text))
 
     @cached_property
+    def connects(self) -> bool:
+        return bool(_CLIENT.search(self.text))
+
+    @cached_property
     def sql_from(self) -> int:
         found = _SQL.search(self.text)
         return found.start() if found else len(self.text)
 
     def is_sql(self, position: int) -> bool:
-        lead = max(position - 40, 0)
-        return position > self.sql_from and not _NOT_A_COLUMN.search(self.text, lead, position)
+        return position > self.sql_from and not self.is_setting(position)
+
+    def is_setting(self, position: int) -> bool:
+        return bool(_SETTING.search(self.text, max(position - 40, 0), position))
 
     @cached_property
     def reuses_values(self) -> bool:
@@ -119,7 +126,7 @@ class _Surroundings:
         return (
             self.reuses_values
             or (not quoted and form != "user" and value.isidentifier() and self.is_sql(start))
-            or ((form == "apart" or "@" in value) and self.has_runner)
+            or (form == "apart" and self.has_runner)
             or (form == "apart" and not quoted and len(value) < 6)
         )
 
@@ -156,6 +163,12 @@ def _in_text(text: str) -> Iterator[Span]:
         if value.lower() in _SWITCHES or around.is_code(start):
             continue
         if form == "user" and not _IN_CURL.search(text, max(start - 300, 0), start):
+            continue
+        may_end_in_host = form in ("joined", "apart") and "@" in value
+        if may_end_in_host and around.connects and not around.is_setting(start):
+            value = value.rpartition("@")[0]
+            end = start + len(value)
+        if not value:
             continue
         if form == "login":
             yield start, end

