@@ -6,11 +6,13 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 import duckdb
+from sqlglot import exp
 
 from ontologiq.arguments import MAX_LIMIT
 from ontologiq.model import Project
 from ontologiq.warehouses.base import ColumnType, FileWarehouse, T
 from ontologiq.warehouses.duckdb_file import SharedFile, shared
+from ontologiq.warehouses.portable import weekday_from_one
 
 _MAX_PARSED = 1024
 _INTEGERS = ("tinyint", "smallint", "integer", "bigint", "hugeint")
@@ -83,6 +85,9 @@ class DuckDB(FileWarehouse):
                 self._parsed.clear()
             parsed = self._parsed[sql] = connection.extract_statements(sql)[0]
         return connection.execute(parsed, values)
+
+    def rewrite(self, node: exp.Expr) -> exp.Expr:
+        return weekday_from_one(node)
 
     def column_kind(self, description: Any) -> str:
         name = description[1].id

@@ -1,4 +1,4 @@
-"""Rewrites for the databases that have no interval values."""
+"""Rewrites that more than one database needs."""
 
 from sqlglot import exp
 
@@ -22,6 +22,13 @@ def without_time_difference(node: exp.Expr) -> exp.Expr:
 
 def is_between_moments(node: exp.Expr) -> bool:
     return isinstance(node, exp.Sub) and kind_of(node.expression) in ("date", "timestamp")
+
+
+def weekday_from_one(node: exp.Expr) -> exp.Expr:
+    """`dayofweek` counts Sunday as 1. Left to sqlglot, that depends on its version."""
+    if not isinstance(node, exp.DayOfWeek):
+        return node
+    return exp.paren(exp.Extract(this=exp.var("DOW"), expression=node.this) + 1)
 
 
 def call(name: str, *arguments: exp.Expr) -> exp.Expr:

@@ -12,6 +12,7 @@ from sqlglot import exp
 
 from ontologiq.kinds import COMPARISONS, kind_of
 from ontologiq.warehouses.base import Warehouse
+from ontologiq.warehouses.portable import weekday_from_one
 
 _KINDS = {
     **dict.fromkeys(("int2", "int4", "int8"), "integer"),
@@ -84,7 +85,7 @@ class Postgres(Warehouse):
                     child.replace(exp.cast(child, _CASTS.get(kind, kind)))
         if isinstance(node, exp.Round) and node.args.get("decimals"):
             node.set("this", exp.cast(node.this, "decimal"))  # It rounds no floats to places.
-        return node
+        return weekday_from_one(node)
 
     def sortable(self, node: exp.Expr, kind: str) -> exp.Expr:
         if kind != "string":

@@ -95,7 +95,7 @@ class SQLite(FileWarehouse):
             return _arithmetic(node)
         if isinstance(node, COMPARISONS):
             return _compare_as_moments(node, "sk_moment")
-        if isinstance(node, exp.Year | exp.Quarter | exp.Month | exp.Day):
+        if isinstance(node, exp.Year | exp.Quarter | exp.Month | exp.Day | exp.DayOfWeek):
             return call("sk_part", exp.Literal.string(node.key), node.this)
         if isinstance(node, exp.Extract):
             return call("sk_part", exp.Literal.string(node.name), node.expression)

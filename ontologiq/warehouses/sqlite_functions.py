@@ -124,6 +124,8 @@ def _part(zone: tzinfo, unit: str, value: Any) -> int | None:
     if not (moment := _parse(zone, value)):
         return None
     unit = unit.lower()
+    if unit == "dayofweek":
+        return moment.isoweekday() % 7 + 1
     return (moment.month + 2) // 3 if unit == "quarter" else getattr(moment, unit)
 
 

@@ -128,3 +128,9 @@ def test_the_end_of_time_is_a_moment_on_sqlite_in_any_zone(tmp_path):
     obj = thing("ends timestamp", state={"current": "ends > now()", "else": "past"})
     with serving(tmp_path, "sqlite", sql, obj, timezone="Asia/Tokyo") as ontology:
         assert column(call(ontology, "list_thing"), "state") == ["current", "past"]
+
+
+def test_sunday_is_the_first_day_of_the_week(things):
+    days = [f"d{day} integer = dayofweek(cast('2020-02-0{day}' as date))" for day in (1, 2)]
+    with variant(things, thing(*days)) as ontology:
+        assert call(ontology, "get_thing", id=1)["rows"] == [{"id": 1, "d1": 7, "d2": 1}]
