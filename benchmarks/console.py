@@ -37,7 +37,7 @@ def grow(proposals: int, events: int) -> None:
     from django.db import transaction
     from django.utils import timezone
 
-    from governance import store
+    from governance import statements
     from governance.audit import hits
     from governance.models import AuditEvent, Proposal, Queue, Route
 
@@ -56,11 +56,11 @@ def grow(proposals: int, events: int) -> None:
                 proposal.status = rng.choice(["pending_approval"] * 2 + ["redeemed", "rejected"])
                 proposal.severity, proposal.created_at = rng.randrange(4), at
                 proposal.expires_at = now + timedelta(seconds=rng.randrange(7200, 86400))
-                store.insert(proposal)
+                statements.insert(proposal)
                 queue = queues["default" if rng.random() < 0.8 else "other"]
-                store.insert(Route(proposal_id=proposal.pk, queue_id=queue))
+                statements.insert(Route(proposal_id=proposal.pk, queue_id=queue))
                 row.event, row.proposal_id = "proposal.created", proposal.pk
-            store.insert(row)
+            statements.insert(row)
     hits.roll_up()
 
 

@@ -47,7 +47,7 @@ def record(
     data |= {"call": call.pk, "release": release.id, "verdict": decision.verdict}
     # An ontology tool's columns follow from its name and the release.
     targets = [t for t in decision.targets if not (judgement.call and t.kind == "column")]
-    described = [f"{t.kind} {t.value[:MAX_TEXT]}" for t in targets[:MAX_TARGETS]]
+    described = [f"{t.kind} {_shortened(t.value)}" for t in targets[:MAX_TARGETS]]
     lists = {"targets": described, "policies": policies, "observed": observed}
     data |= {key: items for key, items in lists.items() if items}
     with transaction.atomic(savepoint=False):
@@ -61,6 +61,11 @@ def record(
             **data,
         )
     return call.pk
+
+
+def _shortened(text: str) -> str:
+    """Masked before it is cut, since half a secret is not recognised."""
+    return text if len(text) <= MAX_TEXT else mask(text)[:MAX_TEXT]
 
 
 def record_refusal(agent: Agent, tool: str, refusal: Refusal) -> None:

@@ -45,15 +45,6 @@ class Key(NamedTuple):
     name: str
 
 
-def per_policy(days: int) -> dict[str, int]:
-    """Policy name -> calls that it matched in the last `days` days, observe-only ones included."""
-    hits: Counter[str] = Counter()
-    for key, count in recent(days).items():
-        if key.measure == POLICY:
-            hits[key.name] += count
-    return dict(hits)
-
-
 def recent(days: int) -> Counter[Key]:
     """The stored counts up to today, plus one batch of what the worker has yet to add."""
     since = timezone.localdate() - timedelta(days=days - 1)

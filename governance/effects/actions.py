@@ -14,6 +14,7 @@ from governance.effects import webhook
 from governance.effects.table import Effect, Result
 from governance.models import Outcome, Proposal
 from governance.release import Compiled
+from governance.services import rights
 from governance.services.judging import Judgement, ontology_refusals
 from secondkey_common import jsontext
 
@@ -25,7 +26,6 @@ def prepare(release: Compiled, proposal: Proposal, judgement: Judgement) -> Effe
     call, assessment = judgement.call, judgement.assessment
     assert isinstance(call, ontologiq.ActionCall) and assessment
     project, effect = release.project_of(proposal.tool), call.action.effect
-    approvers = proposal.approvals.filter(fingerprint=judgement.fingerprint)
     body = jsontext.dumps(
         {
             "ontologiq": {
@@ -34,7 +34,7 @@ def prepare(release: Compiled, proposal: Proposal, judgement: Judgement) -> Effe
                 "proposal_id": str(proposal.pk),
                 "actor_role": call.role,
                 "actor_user": proposal.agent.name,
-                "approved_by": sorted(set(approvers.values_list("reviewer__username", flat=True))),
+                "approved_by": rights.approved_by(proposal, judgement.fingerprint),
                 "ontology_digest": project.digest,
             },
             "identity": dict(assessment.identity),

@@ -10,10 +10,33 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from governance.models import Proposal, Queue, QueueGroupGrant, QueueUserGrant
+from governance.models import Approval, Proposal, Queue, QueueGroupGrant, QueueUserGrant, Route
+from governance.statements import Query, Slot
 
 APPROVE = "approve_queue"
 VIEW = "view_queue"
+
+
+def _holders(grant: type[QueueUserGrant | QueueGroupGrant], user: str) -> Query[tuple[int]]:
+    return Query(
+        lambda: grant.objects.filter(
+            content_object_id=Slot("queue"),
+            permission__codename=APPROVE,
+            **{f"{user}__is_active": True, f"{user}__is_staff": True},
+        ).values_list(user)
+    )
+
+
+_HOLDERS = _holders(QueueUserGrant, "user"), _holders(QueueGroupGrant, "group__user")
+_QUEUE = Query(lambda: Queue.objects.filter(name=Slot("name")))
+_ROUTES = Query(
+    lambda: Route.objects.filter(proposal_id=Slot("id")).values_list("queue__name", "approvers")
+)
+_APPROVALS = Query(
+    lambda: Approval.objects.filter(
+        proposal_id=Slot("id"), digest=Slot("digest"), fingerprint=Slot("fingerprint")
+    ).values_list("reviewer_id", "with_totp", "reviewer__username")
+)
 
 
 def granted_queues(user: User, *codenames: str) -> QuerySet[Queue]:
@@ -28,18 +51,7 @@ def granted_queues(user: User, *codenames: str) -> QuerySet[Queue]:
 
 def approvers(queue_ids: Iterable[int]) -> dict[int, set[int]]:
     """Queue id -> ids of the active staff who hold the right to approve on it."""
-    found: dict[int, set[int]] = {pk: set() for pk in queue_ids}
-    grants = [
-        model.objects.filter(
-            content_object__in=found,
-            permission__codename=APPROVE,
-            **{f"{user}__is_active": True, f"{user}__is_staff": True},
-        ).values_list("content_object", user)
-        for model, user in ((QueueUserGrant, "user"), (QueueGroupGrant, "group__user"))
-    ]
-    for queue_id, user_id in grants[0].union(grants[1]):
-        found[queue_id].add(user_id)
-    return found
+    return {pk: {user for holders in _HOLDERS for (user,) in holders(queue=pk)} for pk in queue_ids}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +73,12 @@ class Tally:
 
 
 def stored_routes(proposal: Proposal) -> dict[str, int]:
-    return dict(proposal.routes.values_list("queue__name", "approvers"))
+    return dict(_ROUTES(id=proposal.pk))
+
+
+def approved_by(proposal: Proposal, fingerprint: str) -> list[str]:
+    approvals = _APPROVALS(id=proposal.pk, digest=proposal.digest, fingerprint=fingerprint)
+    return sorted({name for _, _, name in approvals})
 
 
 def standing(
@@ -78,13 +95,12 @@ def standing(
 
 def tally(proposal: Proposal, routes: dict[str, int], fingerprint: str) -> list[Tally]:
     """Counts approvals of this very call and action, by people who hold the right now."""
-    queues = list(Queue.objects.filter(name__in=routes))
+    queues = [queue for name in sorted(routes) for queue in _QUEUE(name=name)]
     holders = approvers(queue.pk for queue in queues)
-    given = proposal.approvals.filter(digest=proposal.digest, fingerprint=fingerprint)
-    approvals = list(given.values_list("reviewer_id", "with_totp"))
+    approvals = _APPROVALS(id=proposal.pk, digest=proposal.digest, fingerprint=fingerprint)
     tallies = []
     for queue in queues:
-        consenting = {user for user, with_totp in approvals if with_totp or not queue.requires_totp}
+        consenting = {user for user, totp, _ in approvals if totp or not queue.requires_totp}
         tallies.append(standing(proposal, queue, routes[queue.name], holders, consenting))
     return tallies
 

@@ -101,10 +101,10 @@ def test_the_charts_count_each_call_once(coder, visit, tmp_path, monkeypatch):
     reviewing.reject(second, reviewer=person)
 
     wanted = {"Deploys": 2, "Wipes": 1, "Watched": 3}
-    assert hits.per_policy(1) == wanted
+    assert policy_hits() == wanted
     monkeypatch.setattr(hits, "BATCH", 3)
     assert world.together(hits.roll_up, hits.roll_up) == [None, None]
-    assert hits.per_policy(1) == wanted
+    assert policy_hits() == wanted
     page = visit(person)
     expect(page.locator("#verdicts ul")).to_have_text("3 Allowed2 Held1 Denied")
     expect(page.locator("#waits")).to_contain_text("Under 5 minutes 1")
@@ -112,9 +112,13 @@ def test_the_charts_count_each_call_once(coder, visit, tmp_path, monkeypatch):
     expect(page.locator("#policies li").first).to_have_text("Watched 3")
 
 
+def policy_hits():
+    return {key.name: n for key, n in hits.recent(1).items() if key.measure == hits.POLICY}
+
+
 def test_a_row_that_commits_late_is_still_counted():
     last = AuditEvent.objects.latest("id").pk
     for number in (last + 2, last + 1):
         AuditEvent.objects.create(id=number, event="call.denied", data={"policies": ["P"]})
         hits.roll_up()
-    assert hits.per_policy(1) == {"P": 2}
+    assert policy_hits() == {"P": 2}
