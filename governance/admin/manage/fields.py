@@ -19,7 +19,8 @@ class Form(forms.Form):
     sections: list[tuple[str, list[str]]] = []
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"label_suffix": ""})
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
 
     def laid_out(self) -> list[tuple[str, list[forms.BoundField]]]:
         named = [(heading, [self[name] for name in names]) for heading, names in self.sections]
