@@ -93,6 +93,7 @@ def overhead(folder: Path) -> None:
     keys = cycle(range(1, 100_000, 97))
     with Ontology(project) as shop, duckdb.connect(folder / "shop.duckdb", read_only=True) as bare:
         bare.execute("SET late_materialization_max_rows = 1001")  # As the ontology does.
+        bare.execute("SET threads = 1")
         rows = BY_HAND.format(more="")
         judged = BY_HAND.format(more=", total > paid AND 1 <= total - coalesce(paid, 0)")
         by_key = "WHERE order_id = ? LIMIT 2"

@@ -12,9 +12,10 @@ usage: secondkey COMMAND [--help]
   serve           run the gateway, the console and the worker
   load            check and publish ontology folders, policy files and class files
   agent           add an agent and print its token
-  reviewer        add a person who approves in the console
+  reviewer        add a person to the console, or mend their sign-in
   webhook-secret  print the key that receivers check signatures with
-  audit           verify or export the audit log
+  audit           verify or export the audit log, or print its head
+  database        set up PostgreSQL roles, import from SQLite, finish a restore
   decide          judge calls from standard input against policy files
   policy          test and lint policy files; print starter packs
   ontology        write, check and build an ontology project

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 
@@ -13,6 +14,7 @@ import guardrails
 import ontologiq
 from governance.errors import Refusal
 from governance.models import DRAFT_MODELS, Release
+from governance.statements import Query
 from guardrails import Decision, Verdict
 from secondkey_common.problems import InvalidFile, Problem
 
@@ -147,8 +149,9 @@ def _table_targets(
 
 
 def _own_ground() -> guardrails.Protected:
-    host, port = settings.CONSOLE_BIND
-    return guardrails.Protected(home=str(settings.HOME), console_hosts=(host,), console_port=port)
+    url = urlsplit(settings.CONSOLE_URL)
+    public = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
+    return guardrails.Protected(home=str(settings.HOME), console=(settings.CONSOLE_BIND, public))
 
 
 class _Cache:
@@ -160,8 +163,11 @@ class _Cache:
 _cache = _Cache()
 
 
+_NEWEST = Query(lambda: Release.objects.values_list("id")[:1])
+
+
 def active_id() -> int:
-    return Release.objects.values_list("id", flat=True).latest("id")
+    return _NEWEST()[0][0]
 
 
 def active(release_id: int | None = None) -> Compiled:

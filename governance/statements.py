@@ -65,12 +65,15 @@ def _plain(value: Any, connection: Any) -> Any:
     return value
 
 
-def insert(row: models.Model) -> None:
-    """`row.save()` for a new row. An automatic id is not read back."""
+def insert(row: models.Model, *, read_id: bool = False) -> None:
+    """`row.save()` for a new row. An automatic id is read back only if asked for."""
     connection = connections["default"]
     sql, fields = _insert(type(row))
     with connection.cursor() as cursor:
-        cursor.execute(sql, [_stored(f, getattr(row, f.attname), connection) for f in fields])
+        values = [_stored(field, getattr(row, field.attname), connection) for field in fields]
+        cursor.execute(f"{sql} RETURNING id" if read_id else sql, values)
+        if read_id:
+            [(row.pk,)] = cursor.fetchall()
     row._state.adding = False
 
 

@@ -1,8 +1,6 @@
 """The few database operations that the ORM lacks, or does too slowly for every request."""
 
 import hashlib
-from functools import cache
-from typing import Any
 
 from django.db import connections, models
 
@@ -48,21 +46,3 @@ def disconnect() -> None:
     connection.close()
     if connection.vendor == "postgresql":
         connection.close_pool()  # type: ignore[attr-defined]
-
-
-def insert(row: models.Model) -> None:
-    """`row.save()` with its SQL compiled once. An automatic id is not read back."""
-    connection = connections["default"]
-    sql, fields = _insert_statement(type(row))
-    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-    row._state.adding = False
-
-
-@cache
-def _insert_statement(model: type[models.Model]) -> tuple[str, list[Any]]:
-    fields = [field for field in model._meta.fields if field is not model._meta.auto_field]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    marks = ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES ({marks})', fields

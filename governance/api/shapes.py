@@ -88,6 +88,7 @@ class ToolList(BaseModel):
 class Proposed(BaseModel):
     outcome: Status
     proposal_id: UUID
+    kind: Kind
     expires_at: datetime
     reasons: list[str]
     note: str

@@ -45,6 +45,13 @@ def address(value: str) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
+def bind(name: str, default: str = "") -> tuple[str, int]:
+    try:
+        return address(text(name, default))
+    except ValueError as error:
+        raise ImproperlyConfigured(f"SECONDKEY_{name}: {error}.") from None
+
+
 def url_of(bind: tuple[str, int]) -> str:
     host, port = bind
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)

@@ -77,7 +77,8 @@ def tables() -> list[type[Model]]:
 def writes() -> dict[str, Grants]:
     chores = {module.__name__ for module in (notices, replays, upstreams)}
     worker: Grants = {model: ANY_WRITE for model in tables() if model.__module__ in chores}
-    worker |= {Proposal: f"UPDATE ({_MOVE})", Call: "DELETE", IdempotentCall: "DELETE"}
+    # The worker masks, and later purges, the arguments of allowed proxied calls.
+    worker |= {Proposal: f"UPDATE ({_MOVE}, arguments)", Call: "DELETE", IdempotentCall: "DELETE"}
     console = {model: ANY_WRITE for model in tables() if model not in _ONLY_THE_WORKERS}
     return {
         "gateway": GATEWAY_WRITES,

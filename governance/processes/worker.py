@@ -18,7 +18,7 @@ from celery import signals
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections, connection
 
-from governance import release
+from governance import release, store
 from governance.audit import chain
 from governance.conf.celery import RUN_EFFECT, app
 from governance.models import Proposal
@@ -27,6 +27,7 @@ from governance.operations import broker, heartbeats
 from governance.processes import endings
 from governance.processes.lanes import Lanes
 from governance.services import executing, replaying, sweep
+from governance.statements import Query, Slot
 from governance.upstreams import discovery
 
 logger = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ POOL_SIZE = settings.WORKER_THREADS + 64  # The spare ones are for `Lanes`.
 _fed: dict[UUID, str] = {}
 _rescuers = ThreadPoolExecutor(POOL_SIZE, "rescue")
 _sealer = chain.Sealer()
+_TOOL = Query(lambda: Proposal.objects.filter(pk=Slot("id")).values_list("tool"))
 
 
 def _safely(job: Callable[..., object], *arguments: object) -> None:
@@ -68,8 +70,7 @@ def run_effect(proposal_id: str) -> None:
 
 
 def _enter_lane(proposal_id: UUID) -> None:
-    tools = Proposal.objects.filter(pk=proposal_id).values_list("tool", flat=True)
-    if tool := _fed.get(proposal_id) or tools.first():
+    for (tool,) in [(fed,)] if (fed := _fed.get(proposal_id)) else _TOOL(id=proposal_id):
         _lanes.run(tool, proposal_id)
 
 
@@ -97,6 +98,14 @@ def beat() -> None:
     heartbeats.beat()
 
 
+def warm() -> None:
+    """So that the first approval does not wait for a warehouse's driver to load."""
+    ontologies = release.active().ontologies.values()
+    store.release_connection()
+    for ontology in ontologies:
+        ontology.warm()
+
+
 def seal() -> None:
     sealed = _sealer.seal()
     if settings.METRICS_BIND:
@@ -109,6 +118,7 @@ def seal() -> None:
 CHORES: list[tuple[float, Callable[[], object]]] = [
     (0.5, rescue) if settings.BROKER_URL else (0.05, feed),
     (heartbeats.EVERY, beat),
+    (5, warm),
     (1, seal),
     (1, sweep.expire),
     (1, sweep.recover),

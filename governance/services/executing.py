@@ -8,27 +8,36 @@ import logging
 from copy import copy
 from datetime import timedelta
 from time import monotonic, sleep
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, QuerySet, Value
-from django.db.models.functions import NullIf
 from django.utils import timezone
 
-from governance import release, store
+from governance import release, statements, store
 from governance.audit import log
 from governance.effects import kinds, table
 from governance.effects.table import Effect, Result
 from governance.errors import Refusal
-from governance.models import RUN_BY_WORKER, Attempt, Outcome, Proposal, Status
+from governance.masking import mask
+from governance.models import RUN_BY_WORKER, Agent, Attempt, Kind, Outcome, Proposal, Status
 from governance.operations import heartbeats
 from governance.services import lifecycle, rechecking
+from governance.statements import Query, Slot
 
 logger = logging.getLogger(__name__)
 
 ACTOR = "worker"
 TRY_AGAIN_AFTER = timedelta(seconds=2)
+
+_APPROVED = Proposal.objects.filter(status=Status.APPROVED, kind__in=RUN_BY_WORKER, lease=None)
+_RUNNABLE = Query(lambda: _APPROVED.filter(pk=Slot("id")))
+_NEXT_ON_RECORD = Query(
+    lambda: _APPROVED.filter(record_key=Slot("key")).order_by("due_at").values_list("pk")[:1]
+)
+_AGENT = Query(lambda: Agent.objects.filter(pk=Slot("id")))
+_ATTEMPTS = Query(lambda: Attempt.objects.filter(proposal_id=Slot("id")))
 
 
 def execute(proposal_id: UUID) -> None:
@@ -52,30 +61,32 @@ def execute(proposal_id: UUID) -> None:
 
 
 def _reserve(proposal_id: UUID) -> Proposal | None:
-    now, lease = timezone.now(), uuid4()
-    free = Proposal.objects.filter(
-        pk=proposal_id, status=Status.APPROVED, kind__in=RUN_BY_WORKER, lease=None
-    )
+    found = _RUNNABLE(id=proposal_id)
+    if not found:
+        return None
+    [proposal] = found
+    reservation = {
+        "lease": uuid4(),
+        "lease_until": timezone.now() + settings.LEASE,
+        "due_at": None,
+        "record_lock": proposal.record_key or None,
+    }
     try:
         with transaction.atomic():
-            if not free.update(
-                lease=lease,
-                lease_until=now + settings.LEASE,
-                due_at=None,
-                record_lock=NullIf(F("record_key"), Value("")),
-            ):
+            if not _while_held(proposal, **reservation):
                 return None
     except IntegrityError:
         return None  # Another proposal has the record; this one is woken when that one ends.
-    proposal = Proposal.objects.select_related("agent").filter(pk=proposal_id, lease=lease).first()
-    if proposal and proposal.overdue:
+    vars(proposal).update(reservation)
+    if proposal.overdue:
         lifecycle.expire_if_overdue(proposal)
         return None
+    [proposal.agent] = _AGENT(id=proposal.agent_id)
     return proposal
 
 
-def _held(proposal: Proposal) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(pk=proposal.pk, status=proposal.status, lease=proposal.lease)
+def _while_held(proposal: Proposal, **changes: Any) -> bool:
+    return statements.update(Proposal, lifecycle.as_read(proposal), **changes)
 
 
 @transaction.atomic
@@ -86,19 +97,18 @@ def _put_back(proposal: Proposal, cause: str) -> None:
 
 def unreserve(proposal: Proposal, pause: timedelta, **changes: str) -> bool:
     """Give up a reservation under which nothing was sent."""
-    return bool(
-        _held(proposal).update(
-            lease=None,
-            lease_until=None,
-            due_at=timezone.now() + pause,
-            record_lock=proposal.record_lock if proposal.in_doubt else None,
-            **changes,
-        )
+    return _while_held(
+        proposal,
+        lease=None,
+        lease_until=None,
+        due_at=timezone.now() + pause,
+        record_lock=proposal.record_lock if proposal.in_doubt else None,
+        **changes,
     )
 
 
 def _carry_out(proposal: Proposal, effect: Effect) -> None:
-    earlier = list(proposal.attempts.all())
+    earlier = _ATTEMPTS(id=proposal.pk)
     if _approval_is_spent(proposal, earlier):
         detail = "It was sent before, and nobody has approved sending it again."
         lifecycle.move(proposal, Status.UNKNOWN, actor=ACTOR, detail=detail)
@@ -151,16 +161,18 @@ def _begin_attempt(proposal: Proposal, body: str) -> Attempt | None:
     if proposal.status == Status.APPROVED:
         claimed = lifecycle.move(proposal, Status.EXECUTING, actor=ACTOR, lease_until=until)
     else:
-        claimed = bool(_held(proposal).update(lease_until=until))
+        claimed = _while_held(proposal, lease_until=until)
     if not claimed:
         return None
-    return Attempt.objects.create(proposal=proposal, worker=heartbeats.own_name(), body=body)
+    attempt = Attempt(proposal_id=proposal.pk, worker=heartbeats.own_name(), body=body)
+    statements.insert(attempt, read_id=True)
+    return attempt
 
 
 def _end_attempt(proposal: Proposal, attempt: Attempt, result: Result) -> bool:
     said = {"outcome": result.outcome, "detail": result.detail}
-    unfinished = Attempt.objects.filter(pk=attempt.pk, finished_at=None)
-    if not unfinished.update(finished_at=timezone.now(), **said):
+    unfinished = {"id": attempt.pk, "finished_at": None}
+    if not statements.update(Attempt, unfinished, finished_at=timezone.now(), **said):
         return False
     log.record("effect.attempted", actor=ACTOR, proposal=proposal, attempt=attempt.pk, **said)
     return True
@@ -169,16 +181,19 @@ def _end_attempt(proposal: Proposal, attempt: Attempt, result: Result) -> bool:
 def _conclude(proposal: Proposal, results: list[Result]) -> None:
     last, status = results[-1], table.conclusion(results)
     detail = last.detail if len(results) == 1 else f"{last.detail}, after {len(results)} attempts"
-    if lifecycle.move(proposal, status, actor=ACTOR, detail=detail, result=last.value):
+    changes = {"detail": detail, "result": last.value}
+    if proposal.kind == Kind.PROXIED and proposal.unattended and status != Status.UNKNOWN:
+        # An allowed call's secrets were needed only to make it.
+        changes["arguments"] = mask(proposal.arguments)
+    if lifecycle.move(proposal, status, actor=ACTOR, **changes):
         return
     # A slow success outlived its lease. It is still a success, unless a person has spoken since.
     current = lifecycle.locked(proposal.pk)
     if status == Status.EXECUTED and current.status == Status.UNKNOWN:
-        lifecycle.move(current, status, actor=ACTOR, detail=detail, result=last.value)
+        lifecycle.move(current, status, actor=ACTOR, **changes)
 
 
 def _wake_next(proposal: Proposal) -> None:
     if settings.BROKER_URL and proposal.record_key:
-        waiting = Proposal.objects.filter(record_key=proposal.record_key, status=Status.APPROVED)
-        for pk in waiting.order_by("due_at").values_list("pk", flat=True)[:1]:
+        for (pk,) in _NEXT_ON_RECORD(key=proposal.record_key):
             lifecycle.nudge_worker(pk)

@@ -42,7 +42,8 @@ def apply_limits(judgement: Judgement, proposal: Proposal | None = None) -> None
         if total is None:
             judgement.hold("Limit", f'"{limit.param}" is missing, so this limit is open: {limit}.')
         elif total > limit.maximum:
-            message = f"With this call the total is {total:f}, which is over the limit: {limit}."
+            # Not the total, which would tell this agent what others have asked for.
+            message = f"This call would go over the limit: {limit}."
             if limit.exceeded == "deny":
                 raise Refusal("limit_exceeded", message)
             judgement.hold("Limit", message)

@@ -9,19 +9,23 @@ from django.utils import timezone
 from governance.audit import log
 from governance.digests import digest_of
 from governance.errors import Refusal
-from governance.models import IdempotentCall
+from governance.models import RUN_BY_WORKER, IdempotentCall
 from governance.services import tools
 from governance.services.agents import Principal
 from governance.services.proposing import KEY_LIFETIME
 
 # Longer than any call takes, so a key with no reply by then belonged to a gateway that died.
 ABANDONED_AFTER = timedelta(seconds=90)
+# A read is harmless to repeat, while a stored copy would outlive the right to see it.
+_ASK_AGAIN = {"read": True}
 
 
 def call_once(
     principal: Principal, tool: str, arguments: dict[str, Any], *, reason: str, key: str
 ) -> tools.Reply:
     row = _reserve(principal, key, digest_of(tool, arguments))
+    if row.reply == _ASK_AGAIN:
+        return tools.call(principal, tool, arguments, reason=reason)
     if row.reply:
         log.record("call.replayed", actor=principal.agent, tool=tool)
         if "refusal" in row.reply:
@@ -39,7 +43,8 @@ def call_once(
         else:
             mine.update(reply={"refusal": [refusal.code, refusal.message, refusal.extra]})
         raise
-    mine.update(reply={"body": reply.body, "status": reply.status})
+    acts = reply.status == 202 and reply.body["kind"] in RUN_BY_WORKER
+    mine.update(reply={"body": reply.body, "status": reply.status} if acts else _ASK_AGAIN)
     return reply
 
 

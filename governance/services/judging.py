@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import ontologiq
+from governance import store
 from governance.digests import digest_of
 from governance.errors import Refusal
 from governance.models import DEFAULT_QUEUE, Agent, Kind
@@ -49,6 +50,7 @@ class Judgement:
     assessment: ontologiq.Assessment | None = None
     holds: list[Hold] = field(default_factory=list)
     proxied: ProxiedTool | None = None
+    record_key: str = ""
 
     def __post_init__(self) -> None:
         self.add_holds(self.decision)
@@ -76,12 +78,6 @@ class Judgement:
     def runs_freely(self) -> bool:
         """A proxied call that policy allows: like an allowed guarded call, it needs no person."""
         return bool(self.proxied) and not self.holds
-
-    @property
-    def record_key(self) -> str:
-        if not (self.action and self.assessment):
-            return ""
-        return digest_of(self.action.object, self.assessment.identity)
 
     @property
     def routes(self) -> dict[str, int]:
@@ -143,12 +139,35 @@ def judge_ontology_call(
     return Judgement(request, decision, call, action)
 
 
+def may_read_record(release: Compiled, judgement: Judgement) -> bool:
+    """An action must not be a way round a rule that holds or forbids reading its record."""
+    request, action = judgement.request, judgement.action
+    assert action
+    columns = release.project_of(request.tool).objects[action.object].identity
+    identity = {column: request.arguments[column] for column in columns}
+    try:
+        read = judge_ontology_call(release, request.agent, f"get_{action.object}", identity)
+    except Refusal:
+        return False
+    return read.decision.verdict is Verdict.ALLOW
+
+
 def assess(release: Compiled, judgement: Judgement) -> ontologiq.Assessment:
     """Add what an action's own rules say about the record as it is now."""
     request, call = judgement.request, judgement.call
     assert isinstance(call, ontologiq.ActionCall)
-    with ontology_refusals():
-        assessment = judgement.assessment = release.ontology_of(request.tool).assess(call)
+    store.release_connection()  # The warehouse may keep us waiting.
+    try:
+        with ontology_refusals():
+            assessment = judgement.assessment = release.ontology_of(request.tool).assess(call)
+    except Refusal as refusal:
+        if refusal.extra.get("state") and not may_read_record(release, judgement):
+            message = "The record does not satisfy the action's precondition."
+            raise Refusal(refusal.code, message, state=None) from None
+        raise
+    # By table, since two objects can describe one row.
+    table = release.project_of(request.tool).objects[call.action.object].table
+    judgement.record_key = digest_of(table, assessment.identity)
     # The stored key, so that two spellings of one record make one call.
     arguments = request.arguments | dict(assessment.identity)
     judgement.request = Request(request.kind, request.agent, request.tool, arguments)

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
+from governance import statements
 from governance.audit import log
 from governance.errors import Refusal
 from governance.models import OPEN, RUN_BY_WORKER, Proposal, Status
@@ -33,6 +34,11 @@ _NEED_TIME_LEFT = {Status.PENDING, Status.APPROVED, Status.EXECUTING, Status.RED
 _SAY_NOT_APPLIED = {Status.STALE, Status.CANCELLED, Status.EXPIRED, Status.FAILED}
 
 
+def as_read(proposal: Proposal) -> dict[str, Any]:
+    """Matches the row only if nobody has moved or claimed it since `proposal` was read."""
+    return {name: getattr(proposal, name) for name in ("id", "status", "in_doubt", "lease")}
+
+
 def move(
     proposal: Proposal, to: Status, *, actor: log.Actor, event: str = "", **changes: Any
 ) -> bool:
@@ -43,11 +49,9 @@ def move(
     if to not in MOVES.get(proposal.status, ()):
         raise ValueError(f"no move from {proposal.status} to {to}")
     now = timezone.now()
-    row = Proposal.objects.filter(
-        pk=proposal.pk, status=proposal.status, in_doubt=proposal.in_doubt, lease=proposal.lease
-    )
+    condition = as_read(proposal)
     if proposal.status in _BEFORE_SENDING and to in _NEED_TIME_LEFT:
-        row = row.filter(expires_at__gt=now)
+        condition["expires_at__gt"] = now
     if proposal.in_doubt and to in _SAY_NOT_APPLIED and proposal.status != Status.UNKNOWN:
         cause = changes.get("detail") or to.label
         changes["detail"] = f"Sending again settled nothing: {cause}"
@@ -63,7 +67,7 @@ def move(
         changes["record_lock"] = None
 
     with transaction.atomic(savepoint=False):
-        if not row.update(**changes):
+        if not statements.update(Proposal, condition, **changes):
             return False
         said = {key: changes[key] for key in ("detail", "note") if changes.get(key)}
         log.record(event or f"proposal.{to}", actor=actor, proposal=proposal, status=to, **said)

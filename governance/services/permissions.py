@@ -22,6 +22,7 @@ ABILITIES = {
         [*_SEE_POLICY, *_all("policynode", "role", "classfile", "enginesetting")],
     ),
     "publish": ("Publish the draft and roll back", [*_SEE_POLICY, "publish_release"]),
+    "proxy": ("Accept changes to proxied tools", ["view_proxiedtool", "accept_proxiedtool"]),
     "rights": (
         "Manage queues, people and their rights",
         ["view_queue", "add_queue", "change_queue", "grant_rights"],

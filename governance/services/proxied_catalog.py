@@ -133,10 +133,16 @@ def accept(tool_id: int, *, fingerprint: str, user: User) -> ProxiedTool:
     return tool
 
 
-def purge_results() -> None:
-    before = timezone.now() - settings.PROXY_RESULT_RETENTION
-    old = Proposal.objects.alias(at=Coalesce("finished_at", "decided_at", "created_at")).filter(
-        kind=Kind.PROXIED, result__isnull=False, at__lt=before
+def purge() -> None:
+    """Delete old results, and the arguments of old calls that needed no person."""
+    now, proxied = timezone.now(), Proposal.objects.filter(kind=Kind.PROXIED)
+    results = proxied.alias(at=Coalesce("finished_at", "decided_at", "created_at")).filter(
+        result__isnull=False, at__lt=now - settings.PROXY_RESULT_RETENTION
     )
-    while batch := list(old.values_list("pk", flat=True)[:100]):
-        Proposal.objects.filter(pk__in=batch).update(result=None)
+    allowed = proxied.filter(unattended=True, finished_at__lt=now - settings.CALL_RETENTION)
+    for old, change in (
+        (results, {"result": None}),
+        (allowed.exclude(arguments={}), {"arguments": {}}),
+    ):
+        while batch := list(old.values_list("pk", flat=True)[:100]):
+            Proposal.objects.filter(pk__in=batch).update(**change)

@@ -17,9 +17,9 @@ AUDITORS = "Auditors"
 
 # No group approves: that right exists only as a grant on a queue.
 GROUPS = {
-    POLICY_EDITORS: permissions.codenames("edit", "publish"),
+    POLICY_EDITORS: permissions.codenames("edit", "publish", "proxy"),
     POLICY_DRAFTERS: permissions.codenames("edit"),
-    POLICY_PUBLISHERS: permissions.codenames("publish"),
+    POLICY_PUBLISHERS: permissions.codenames("publish", "proxy"),
     RIGHTS_MANAGERS: permissions.codenames("rights"),
     AGENT_MANAGERS: permissions.codenames("agents"),
     RECORD_READERS: permissions.codenames("records"),

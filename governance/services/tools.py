@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import ontologiq
+from governance import store
 from governance.audit import calls
 from governance.errors import Refusal
 from governance.models import Kind, Proposal, Status
@@ -89,6 +90,7 @@ def _read(release: Compiled, judgement: Judgement, reason: str) -> Reply:
 
 def _rows(release: Compiled, judgement: Judgement) -> dict[str, Any]:
     assert isinstance(judgement.call, ontologiq.ReadCall)
+    store.release_connection()  # The warehouse may keep us waiting.
     with judging.ontology_refusals():
         return release.ontology_of(judgement.request.tool).read(judgement.call)
 
@@ -125,14 +127,7 @@ def _dry_run(
         "reasons": [hold["message"] for hold in judgement.holds],
         "note": "Nothing was done. Call again without dry_run to propose it.",
     }
-    # A dry run must not be a way round a rule that holds or forbids reading the record.
-    try:
-        read = judging.judge_ontology_call(
-            release, judgement.request.agent, f"get_{action.object}", dict(assessment.identity)
-        )
-    except Refusal:
-        return body
-    if read.decision.verdict is Verdict.ALLOW:
+    if judging.may_read_record(release, judgement):
         body["record"] = assessment.record
         if assessment.redacted_properties:
             body["redacted_properties"] = list(assessment.redacted_properties)
@@ -148,6 +143,7 @@ def proposal_reply(proposal: Proposal, **extra: Any) -> Reply:
     body = {
         "outcome": proposal.status,
         "proposal_id": str(proposal.pk),
+        "kind": proposal.kind,
         "status": proposal.status,
         "expires_at": proposal.expires_at,
         "reasons": [hold["message"] for hold in proposal.held_for],

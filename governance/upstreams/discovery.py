@@ -130,5 +130,5 @@ def discover() -> None:
 
 CHORES: list[tuple[float, Callable[[], object]]] = [
     (1, discover),
-    (3600, proxied_catalog.purge_results),
+    (3600, proxied_catalog.purge),
 ]

@@ -1,6 +1,5 @@
 """A proxied call as an effect: sent once, to the very tool that the proposal is pinned to."""
 
-from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -38,14 +37,15 @@ def prepare(proposal: Proposal, tool: ProxiedTool) -> Effect:
     if upstream.connection.filled.folders != tool.server.folders:
         upstream.record(tools)
         raise Refusal("unavailable", "The server's folders changed; the call is judged again.")
-    return Effect(jsontext.dumps(proposal.arguments).decode(), partial(_send, upstream, own_name))
+    # No body is kept with the attempt: the digest already pins the arguments.
+    return Effect("", lambda _: _send(upstream, own_name, proposal.arguments))
 
 
-def _send(upstream: discovery.Upstream, tool: str, body: str) -> Result:
+def _send(upstream: discovery.Upstream, tool: str, values: dict[str, Any]) -> Result:
     # An error proves nothing about a tool that can act. Only the operator can say that it cannot.
     failed = Outcome.REFUSED if upstream.server.only_reads(tool) else Outcome.NO_ANSWER
     try:
-        sent = arguments.sendable(jsontext.loads_own(body))
+        sent = arguments.sendable(values)
         result = upstream.connection.call(tool, sent, settings.EFFECT_TIMEOUT)
     except NotSent:
         return Result(Outcome.NOT_SENT, "the connection to the server was closed")

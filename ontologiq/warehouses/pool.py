@@ -1,5 +1,6 @@
 """Reuses connections, closes idle ones and interrupts those that overrun."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -9,6 +10,12 @@ from typing import Any
 from ontologiq.errors import WarehouseUnavailable
 
 TICK_SECONDS = 0.05
+# A stalled warehouse must not collect all of a server's threads.
+MAX_WAITING = 64
+
+# Exiting while a daemon thread is inside DuckDB aborts the process, so exit keeps them out.
+_closing = threading.Lock()
+atexit.register(_closing.acquire, timeout=5)
 
 
 class Lease:
@@ -30,6 +37,7 @@ class Pool:
         self._changed = threading.Condition(threading.Lock())
         self._idle: list[tuple[Any, float]] = []
         self._leases: set[Lease] = set()
+        self._waiting = 0
         self._watched = False
         self._closed = False
 
@@ -37,7 +45,11 @@ class Pool:
         """The lease's connection is None if the caller is to open one."""
         with self._changed:
             while len(self._leases) >= self._size:
-                if not self._changed.wait(deadline - time.monotonic()):
+                self._waiting += 1
+                room = self._waiting <= MAX_WAITING
+                woken = room and self._changed.wait(deadline - time.monotonic())
+                self._waiting -= 1
+                if not woken:
                     raise WarehouseUnavailable("The warehouse is busy.")
             lease = Lease(self._idle.pop()[0] if self._idle else None, deadline)
             self._leases.add(lease)
@@ -71,7 +83,8 @@ class Pool:
         while True:
             time.sleep(TICK_SECONDS)
             now = time.monotonic()
-            self.drop_idle(now - self._idle_seconds)
+            with _closing:
+                self.drop_idle(now - self._idle_seconds)
             # Under the lock, so that no connection has passed to another caller meanwhile.
             with self._changed:
                 for lease in self._leases:

@@ -1,4 +1,4 @@
-"""A gateway on a socket, an agent that the environment names, and what a reviewer can do."""
+"""An agent that the environment names, and what a reviewer can do."""
 
 import json
 import os
@@ -7,16 +7,13 @@ import sys
 import threading
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from wsgiref.simple_server import make_server
 
 import pytest
 from django.utils import timezone
 
-from governance.conf import wsgi
 from governance.models import AuditEvent, Proposal, Status
 from governance.services import reviewing
 from tests.support import world
-from tests.support.browser import _Handler, _Server
 from tests.support.processes import eventually
 
 COMMAND = [sys.executable, "-m", "secondkey_client"]
@@ -36,14 +33,6 @@ POLICIES = [
         "effect": "deny",
     },
 ]
-
-
-@pytest.fixture(scope="session")
-def gateway_url():
-    with make_server("127.0.0.1", 0, wsgi.gateway(), _Server, _Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @pytest.fixture
@@ -149,4 +138,4 @@ def reported():
     return [row.data["succeeded"] for row in rows]
 
 
-__all__ = ["agent", "connect", "gateway_url", "impostor"]
+__all__ = ["agent", "connect", "impostor"]

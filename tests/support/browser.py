@@ -1,15 +1,12 @@
 """Chromium, and a console for it to visit. Import after `tests.support.fixtures`."""
 
 import shutil
-import threading
-from socketserver import ThreadingMixIn
-from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 import pytest
-from django.db import connection
 from playwright.sync_api import sync_playwright
 
 from governance.conf import wsgi
+from tests.support import threaded
 from tests.support.processes import node_module
 from tests.support.world import PASSWORD
 
@@ -28,27 +25,9 @@ def chromium():
         browser.close()
 
 
-class _Server(ThreadingMixIn, WSGIServer):
-    daemon_threads = True
-    request_queue_size = 64
-
-    def shutdown_request(self, request):
-        connection.close()
-        super().shutdown_request(request)
-
-
-class _Handler(WSGIRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
 def console_url():
-    """The real console application, on a thread of this process."""
-    with make_server("127.0.0.1", 0, wsgi.console(), _Server, _Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    yield from threaded.serve(wsgi.console())
 
 
 @pytest.fixture

@@ -12,9 +12,10 @@ from django.test import override_settings
 
 import ontologiq
 from governance import release
+from governance.conf import wsgi
 from governance.effects import table
 from governance.services import executing, sweep
-from tests.support import world
+from tests.support import threaded, world
 from tests.support.receiver import Receiver
 
 _made = []
@@ -66,6 +67,11 @@ def claims(store, receiver, _seeded_claims, tmp_path):
     return folder
 
 
+@pytest.fixture(scope="module")
+def gateway_url():
+    yield from threaded.serve(wsgi.gateway())
+
+
 @pytest.fixture
 def adjuster(claims):
     return world.add_agent("adjuster")
@@ -95,6 +101,7 @@ __all__ = [
     "adjuster",
     "claims",
     "configure",
+    "gateway_url",
     "receiver",
     "store",
     "worker",

@@ -6,7 +6,7 @@ import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import httpx2
 from django.db import connection
@@ -110,7 +110,7 @@ def approve(proposal_id, reviewer=None, **options):
 
 def run(proposal_id):
     """What the worker does with a message. Returns the proposal as it then stands."""
-    executing.execute(proposal_id)
+    executing.execute(UUID(str(proposal_id)))
     return Proposal.objects.get(pk=proposal_id)
 
 

@@ -32,6 +32,7 @@ SECTIONS: list[dict[str, Any]] = [
             _list("Replay", "replay", "replay", "add_replay"),
             _list("Releases", "history", "release"),
             _list("Ontology", "schema", "ontologysource"),
+            _list("Proxied tools", "hub", "proxiedtool"),
         ],
     },
     {

@@ -33,7 +33,17 @@ elif env.text("DATABASE_URL").startswith(("postgres://", "postgresql://")):
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        "pool": {"min_size": 1, "max_size": env.number("DATABASE_POOL", 12, least=2), "timeout": 5},
+        # A server that vanishes and closes nothing is otherwise waited for, for many minutes.
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 30_000,
+        "pool": {
+            "min_size": 1,
+            "max_size": env.number("DATABASE_POOL", 12, least=2),
+            "timeout": 5,
+            # Its pauses double until it gives up; the next request then starts afresh.
+            "reconnect_timeout": 5,
+        },
         **_database.get("OPTIONS", {}),
     }
 else:
@@ -65,11 +75,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 
 # Addresses
 
-try:
-    GATEWAY_BIND = env.address(env.text("GATEWAY", "127.0.0.1:8000"))
-    CONSOLE_BIND = env.address(env.text("CONSOLE", "127.0.0.1:8001"))
-except ValueError as error:
-    raise ImproperlyConfigured(f"SECONDKEY_GATEWAY or SECONDKEY_CONSOLE: {error}.") from None
+GATEWAY_BIND = env.bind("GATEWAY", "127.0.0.1:8000")
+CONSOLE_BIND = env.bind("CONSOLE", "127.0.0.1:8001")
 GATEWAY_URL = env.text("GATEWAY_URL", env.url_of(GATEWAY_BIND)).rstrip("/")
 CONSOLE_URL = env.text("CONSOLE_URL", env.url_of(CONSOLE_BIND)).rstrip("/")
 GATEWAY_PROCESSES = env.number("GATEWAY_PROCESSES", 2, least=1)

@@ -11,10 +11,7 @@ def _one_of(name: str, *choices: str) -> str:
     return value
 
 
-try:
-    METRICS_BIND = env.address(env.text("METRICS")) if env.text("METRICS") else None
-except ValueError as error:
-    raise ImproperlyConfigured(f"SECONDKEY_METRICS: {error}.") from None
+METRICS_BIND = env.bind("METRICS") if env.text("METRICS") else None
 
 _FORMATTERS = {
     "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},

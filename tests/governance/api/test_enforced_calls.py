@@ -1,4 +1,5 @@
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.utils import timezone
@@ -130,3 +131,17 @@ def test_an_agent_follows_and_withdraws_its_proposal_with_tools(adjuster):
     assert adjuster.call("proposal_cancel", proposal_id=proposal_id).status_code == 200
     assert adjuster.call("proposal_status", proposal_id=proposal_id).json()["status"] == "cancelled"
     assert adjuster.call("proposal_cancel", proposal_id=proposal_id).status_code == 409
+
+
+def test_a_key_does_not_replay_rows_after_the_right_to_read_them_is_gone(adjuster, tmp_path):
+    read = partial(adjuster.post, "tools/get_claim", {"claim_id": 501}, Idempotency_Key="k")
+    assert read().json() == read().json()
+    world.load_policies(tmp_path, roles={"adjuster": {"deny": ["get_*"]}})
+    assert read().status_code == 403
+
+
+def test_a_failed_precondition_does_not_tell_the_state_of_a_forbidden_record(adjuster, tmp_path):
+    world.load_policies(tmp_path, roles={"adjuster": {"deny": ["get_*"]}})
+    reply = adjuster.post(PAY, SMALL | {"claim_id": "504"})
+    assert reply.json()["error"] == "precondition_failed"
+    assert "referred" not in reply.text

@@ -5,10 +5,10 @@ import ssl
 import subprocess
 
 import pytest
-from django.apps import apps
 from django.conf import settings
 from standardwebhooks import Webhook
 
+from governance.operations import roles
 from governance.services import executing
 from tests.support import world
 from tests.support.processes import free_port
@@ -120,7 +120,7 @@ def test_secrets_reach_no_row_log_or_reply(adjuster, claims, receiver, monkeypat
 
     assert all(request.headers["X-Key"] == "s3cret-header" for request in receiver.requests)
     assert bool(receiver.requests) == (fate not in bases)
-    rows = [list(model._default_manager.values()) for model in apps.get_models()]
+    rows = [list(model._default_manager.values()) for model in roles.tables()]
     assert "s3cret" not in f"{rows} {caplog.text} {adjuster.proposal(proposal.pk)}"
 
 

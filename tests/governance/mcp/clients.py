@@ -1,27 +1,14 @@
-"""A gateway on a real socket, the SDK's client for it, and bare JSON-RPC."""
+"""The SDK's client for a gateway, and bare JSON-RPC."""
 
 import asyncio
-import threading
-from wsgiref.simple_server import make_server
 
 import httpx2
-import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from governance.conf import wsgi
 from secondkey_common import jsontext
-from tests.support.browser import _Handler, _Server
 
 MODERN = "2026-07-28"
-
-
-@pytest.fixture(scope="module")
-def gateway_url():
-    with make_server("127.0.0.1", 0, wsgi.gateway(), _Server, _Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 def with_sdk(url, token, job, **options):

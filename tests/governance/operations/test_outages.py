@@ -6,8 +6,10 @@ from uuid import uuid4
 
 from django.db import OperationalError
 
+from governance import release
 from governance.processes.lanes import Lanes
 from governance.services import executing
+from ontologiq.warehouses.duckdb import DuckDB
 from tests.faults.servers import Postgres
 from tests.support import world
 from tests.support.processes import Server, eventually, secondkey
@@ -69,5 +71,20 @@ def test_a_stalled_endpoint_holds_up_no_other_effect(adjuster, receiver):
             )
             assert adjuster.status(note.pk, wait=60) == "executed"
             assert adjuster.status(payment.pk) == "executing"
+        finally:
+            finish.set()
+
+
+def test_a_stalled_warehouse_holds_up_no_other_call(adjuster, monkeypatch):
+    finish, connect = threading.Event(), DuckDB.connect
+    release.forget()
+    monkeypatch.setattr(DuckDB, "connect", lambda *a, **k: finish.wait() and connect(*a, **k))
+    calls = [("get_claim", {}), ("propose_claim_pay", {"amount": 900})] * 40
+    with ThreadPoolExecutor(len(calls)) as pool:
+        try:
+            waiting = [pool.submit(adjuster.call, t, claim_id="501", **more) for t, more in calls]
+            refused = eventually(lambda: [call.result() for call in waiting if call.done()])
+            assert "warehouse is busy" in refused[0].text
+            assert adjuster.http.get("/api/v1/proposals").status_code == 200
         finally:
             finish.set()

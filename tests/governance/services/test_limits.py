@@ -43,3 +43,11 @@ def test_a_count_is_kept_per_agent_and_period(limited):
     assert pay(world.add_agent("adjuster", unattended=True)) == "executed"
     Proposal.objects.update(finished_at=timezone.now() - timedelta(minutes=61))
     assert pay(agent, memo="b") == "executed"
+
+
+def test_a_limit_does_not_tell_what_others_asked_for(limited):
+    limited("{sum: amount, maximum: 10}").propose(amount=7431)
+    reply = world.add_agent("adjuster").call("propose_claim_pay", claim_id=501, amount=0)
+    reasons = " ".join(reply.json()["reasons"])
+    assert "over the limit" in reasons
+    assert "7431" not in reasons

@@ -153,11 +153,22 @@ def test_a_large_result_is_cut_and_an_old_one_purged(writer, worker):
     body = writer.call(READ, text="x", times=effect.MAX_RESULT).json()
     assert (body["outcome"], body["result"]["truncated"]) == ("executed", True)
     assert len(json.dumps(body)) < effect.MAX_RESULT
-    proxied_catalog.purge_results()
+    proxied_catalog.purge()
     assert writer.proposal(body["proposal_id"])["result"] == body["result"]
     Proposal.objects.update(finished_at=timezone.now() - timedelta(days=8))
-    proxied_catalog.purge_results()
+    proxied_catalog.purge()
     assert writer.proposal(body["proposal_id"])["result"] is None
+
+
+def test_an_allowed_calls_arguments_are_masked_once_it_has_run_and_purged_later(writer, worker):
+    url = "https://me:hunter2@example.test/"
+    assert url in text_of(writer.call(READ, text=url).json())
+    proposal = Proposal.objects.get()
+    assert "example.test" in proposal.arguments["text"]
+    assert "hunter2" not in f"{proposal.arguments} {list(proposal.attempts.values())}"
+    Proposal.objects.update(finished_at=timezone.now() - timedelta(days=91))
+    proxied_catalog.purge()
+    assert Proposal.objects.get().arguments == {}
 
 
 def test_dead_and_stalled_servers_block_nothing_else(writer, notes, worker):

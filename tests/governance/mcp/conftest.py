@@ -1,1 +1,0 @@
-from tests.governance.mcp.clients import gateway_url  # noqa: F401
