@@ -1,7 +1,6 @@
 """Policy files, checked and normalised into a plain-JSON document."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -12,7 +11,7 @@ from guardrails.checking import Checker
 from guardrails.patterns.index import fault_in
 from guardrails.targets.programs import check_programs
 from guardrails.targets.tools import ARGUMENT_KINDS
-from secondkey_common import jsontext, yamlfile
+from secondkey_common import yamlfile
 from secondkey_common.problems import InvalidFile, Problem
 
 Document = dict[str, Any]
@@ -66,14 +65,7 @@ def read_policy_file(path: str | Path) -> Document:
 
 
 def read_policy_text(text: str, name: str) -> Document:
-    text = text.removeprefix("\ufeff")
-    if re.match(r"\s*[\[{]", text) and ("\\u" in text or "\t" in text):
-        # JSON is YAML, but for tabs and escaped surrogate pairs. Otherwise YAML gives the places.
-        try:
-            return check_document(jsontext.loads(text), name)
-        except jsontext.InvalidJSON:
-            pass
-    return check_document(yamlfile.load(text, name), name)
+    return check_document(yamlfile.load(text.removeprefix("\ufeff"), name), name)
 
 
 def check_policy(mapping: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from secondkey_common import jsontext
 from secondkey_common.problems import InvalidFile, Problem
 
 MAX_BYTES = 64 * 2**20
@@ -68,14 +69,36 @@ def load(text: str, name: str) -> Any:
     """The one document in `text`, or None if it is empty. Raises `InvalidFile`."""
     try:
         return _Reader(text, name).document()
-    except yaml.MarkedYAMLError as error:
+    except yaml.YAMLError as error:
+        refusal = _refusal(error, text, name)
+    # libyaml refuses some valid JSON: surrogate pairs, long keys, a line break ahead of a colon.
+    try:
+        return _placeless(jsontext.loads(text))
+    except jsontext.InvalidJSON:
+        raise refusal from None
+
+
+def _refusal(error: Any, text: str, name: str) -> InvalidFile:
+    if isinstance(error, yaml.MarkedYAMLError):
         place = _place(error.problem_mark)
         cause = f"not valid YAML: {error.problem} {error.context or ''}".rstrip()
         fix = "indent with spaces, and quote text that holds ': ' or starts with * { [ or @."
-        raise InvalidFile([Problem(name, *place, cause, fix)]) from None
-    except yaml.reader.ReaderError as error:
-        line = text.encode()[: error.position].count(b"\n") + 1
-        raise InvalidFile([Problem(name, line, 1, f"not valid YAML: {error.reason}")]) from None
+        return InvalidFile([Problem(name, *place, cause, fix)])
+    line = text.encode()[: error.position].count(b"\n") + 1
+    return InvalidFile([Problem(name, line, 1, f"not valid YAML: {error.reason}")])
+
+
+def _placeless(value: Any) -> Any:
+    """Plain values as the types that `load` gives, all at line 0."""
+    if isinstance(value, dict):
+        members = Map({key: _placeless(item) for key, item in value.items()})
+        members.place, members.places = (0, 0), dict.fromkeys(members, (0, 0))
+        return members
+    if isinstance(value, list):
+        items = Seq(map(_placeless, value))
+        items.place, items.places = (0, 0), [(0, 0)] * len(items)
+        return items
+    return value
 
 
 def _place(mark: Any) -> Place:

@@ -1,3 +1,4 @@
+import json
 from decimal import Decimal
 
 import pytest
@@ -57,3 +58,16 @@ def test_a_windows_file_reads_like_a_clean_one(tmp_path):
     path = tmp_path / "f.yml"
     path.write_bytes(b"\xef\xbb\xbfa: |\r\n  b\r\n")
     assert yamlfile.load(yamlfile.read_text(path), "f.yml") == {"a": "b\n"}
+
+
+@pytest.mark.parametrize("indent", [None, "\t"])
+@pytest.mark.parametrize(
+    "value", [{"a": ["\N{KEY}", {"\N{KEY}": 1}]}, {"k" * 2000: None}, ["\\ud83d\\udd11", "\x7f"]]
+)
+def test_valid_json_loads(value, indent):
+    assert yamlfile.load(json.dumps(value, indent=indent), "f.json") == value
+
+
+def test_half_a_surrogate_pair_is_refused():
+    with pytest.raises(InvalidFile, match=r"f\.json:1:"):
+        yamlfile.load(json.dumps(["\ud83d"]), "f.json")
