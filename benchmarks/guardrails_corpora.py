@@ -24,7 +24,7 @@ from guardrails import Decision, Engine, Protected
 
 Call = dict[str, Any]
 
-PROTECTED = Protected("/home/dev/.local/share/secondkey", ("127.0.0.1",), 8001)
+PROTECTED = Protected("/home/dev/.local/share/secondkey", (("127.0.0.1", 8001),))
 
 
 def decide(engine: Engine, call: Call) -> Decision:

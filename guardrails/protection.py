@@ -14,7 +14,7 @@ from guardrails.wordlists import word_set
 POLICY = "Secondkey protects itself"
 
 _MANAGEMENT = word_set(
-    "demo serve load agent reviewer webhook-secret webhook_secret audit upstream"
+    "demo serve load agent reviewer webhook-secret webhook_secret audit upstream database"
 )
 _HARMLESS = frozenset({"decide", "policy", "help"})
 _HOOK_SETTINGS = (
@@ -31,22 +31,21 @@ _LOCAL_NAMES = frozenset(
 @dataclass(frozen=True, slots=True)
 class Protected:
     home: str
-    console_hosts: tuple[str, ...]
-    console_port: int
+    console: tuple[tuple[str, int], ...]  # Each host and port at which the console answers.
 
 
 class Protection:
     """A target that holds an unknown value is left to the fallback, which asks about it."""
 
     def __init__(self, protected: Protected) -> None:
-        self._port = protected.console_port
-        hosts = [canonical_host(host.strip(".*") or "0.0.0.0") for host in protected.console_hosts]
-        self._hosts = {name for name, _ in hosts}
-        self._local = any(_is_local(*host) for host in hosts)
+        self._console = {
+            (_machine(*canonical_host(host.strip(".*") or "0.0.0.0")), port)
+            for host, port in protected.console
+        }
         self._home, self._settings = PathIndex(), PathIndex()
         self._home_parts = parse(escape(protected.home))[1]
         self._home.add(escape(protected.home), None)
-        if beneath := _beneath_user_home(resolve(protected.home.lower())[1]):
+        if beneath := _beneath_user_home(resolve(protected.home.casefold())[1]):
             self._home.add("~/" + escape("/".join(beneath)), None)
         for pattern in _HOOK_SETTINGS:
             self._settings.add(pattern, None)
@@ -70,13 +69,10 @@ class Protection:
         )
 
     def _reaches_console(self, target: Target) -> int:
-        name = ".".join(target.parts)
-        ours = name in self._hosts or (self._local and _is_local(name, target.address))
-        if not ours:
-            return NO
-        if target.port is None and self._port in (80, 443):
+        machine = _machine(".".join(target.parts), target.address)
+        if target.port is None and not self._console.isdisjoint([(machine, 80), (machine, 443)]):
             return YES if target.url_path is not None else MAY
-        return YES if target.port == self._port else NO
+        return YES if (machine, target.port) in self._console else NO
 
     def _touches_home(self, target: Target) -> int:
         parts = target.parts
@@ -109,6 +105,11 @@ def _beneath_user_home(segments: list[str]) -> list[str] | None:
     if segments[:1] == ["root"]:
         return segments[1:]
     return segments[2:] if segments[:1] in (["home"], ["users"]) else None
+
+
+def _machine(name: str, address: int | None) -> str:
+    """One name for all the spellings of this machine."""
+    return "localhost" if _is_local(name, address) else name
 
 
 def _is_local(name: str, address: int | None) -> bool:

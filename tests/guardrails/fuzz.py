@@ -173,7 +173,7 @@ def mutate(text, others, pieces, rng):
 
 def fuzz(seed):
     """Yields each call with its decision and the processor time that it took."""
-    protected = Protected("/var/lib/secondkey", ("127.0.0.1",), 8001)
+    protected = Protected("/var/lib/secondkey", (("127.0.0.1", 8001),))
     engine = Engine.from_document(*read_files(FILES), protect=protected)
     rng, cases = random.Random(seed), all_cases()
     seeds = {

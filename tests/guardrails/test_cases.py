@@ -23,7 +23,7 @@ def test_verdict(case):
 def test_neither_order_nor_self_protection_changes_a_verdict():
     document, class_files = read_files(FILES)
     document["policies"].reverse()
-    protected = Protected("/home/dev/.local/share/secondkey", ("127.0.0.1",), 8001)
+    protected = Protected("/home/dev/.local/share/secondkey", (("127.0.0.1", 8001),))
     other = Engine.from_document(document, class_files, protect=protected)
     for case in CASES:
         assert decide(other, case).verdict == decide(example_engine(), case).verdict, case

@@ -244,7 +244,10 @@ def test_plain_calls_load_no_parser():
         ("curl 'http://[::ffff:127.0.0.2]:8001'", "deny"),
         ("curl 0:8001", "deny"),
         ("curl http://a.LOCALHOST.:08001", "deny"),
-        ("curl https://console.corp.test:8001", "deny"),
+        ("curl https://console.corp.test/queue", "deny"),
+        ("curl console.corp.test", "deny"),
+        ("curl https://localhost https://console.corp.test:8443", "allow"),
+        ("python manage.py database", "deny"),
         ("nc localhost 8001", "deny"),
         ("ssh -L 9000:localhost:8001 a.test", "deny"),
         ("curl localhost:8000 a.test:8001; ping localhost", "allow"),
@@ -261,6 +264,7 @@ def test_plain_calls_load_no_parser():
     ],
 )
 def test_self_protection(command, verdict):
-    protected = Protected("/home/sk/.local/share/secondkey", ("0.0.0.0", "console.corp.test"), 8001)
+    console = ("0.0.0.0", 8001), ("console.corp.test", 443)
+    protected = Protected("/home/sk/.local/share/secondkey", console)
     engine = Engine.from_document({}, protect=protected)
     assert engine.decide("Bash", {"command": command}, cwd="/srv/app").verdict == verdict
