@@ -17,8 +17,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from django.db import transaction
-
 from benchmarks.rig import rivals, shop
 from benchmarks.rig.load import Target, compare, drive
 from governance import release
@@ -115,9 +113,8 @@ def _effects(
             eventually(lambda order=order: len(arrivals) == order)
             delays.append((arrivals[-1] - started) * 1000)
     backlog = 5000
-    with transaction.atomic():
-        for order in range(100, 100 + backlog):
-            world.approve(refund(agent, order), reviewer)
+    for order in range(100, 100 + backlog):
+        world.approve(refund(agent, order), reviewer)
     arrivals.clear()
     with Server("--only", "worker", env=env):
         eventually(lambda: time.sleep(0.5) or len(arrivals) >= backlog, 600)

@@ -3,17 +3,20 @@
 Django spends about ten times longer building a small query than the database spends running it.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
-from django.db import connections, models
+from django.db import connections, models, transaction
 
+from governance.batcher import Batcher
 from governance.models.fields import ExactJSONField
 
 Row = TypeVar("Row")
+Insert = tuple[str, list[Any]]
 _CONVERTING = (ExactJSONField, models.JSONField, models.UUIDField, models.ForeignKey)
 
 
@@ -65,16 +68,53 @@ def _plain(value: Any, connection: Any) -> Any:
     return value
 
 
-def insert(row: models.Model, *, read_id: bool = False) -> None:
-    """`row.save()` for a new row. An automatic id is read back only if asked for."""
+def insert(*rows: models.Model) -> None:
+    """Add all these rows, or none. Outside a transaction they are committed when this returns.
+
+    An automatic id is not read back.
+    """
+    write(prepare(*rows))
+
+
+def insert_and_read_id(row: models.Model) -> None:
+    [(sql, values)] = prepare(row)
+    with connections["default"].cursor() as cursor:
+        cursor.execute(f"{sql} RETURNING id", values)
+        [(row.pk,)] = cursor.fetchall()
+
+
+def prepare(*rows: models.Model) -> list[Insert]:
+    """The part of `insert` that needs no lock."""
+    connection, inserts = connections["default"], []
+    for row in rows:
+        sql, fields = _insert(type(row))
+        inserts.append((sql, [_stored(f, getattr(row, f.attname), connection) for f in fields]))
+        row._state.adding = False
+    return inserts
+
+
+def write(inserts: list[Insert]) -> None:
     connection = connections["default"]
-    sql, fields = _insert(type(row))
-    with connection.cursor() as cursor:
-        values = [_stored(field, getattr(row, field.attname), connection) for field in fields]
-        cursor.execute(f"{sql} RETURNING id" if read_id else sql, values)
-        if read_id:
-            [(row.pk,)] = cursor.fetchall()
-    row._state.adding = False
+    if connection.in_atomic_block or connection.vendor != "sqlite":
+        _write(inserts)
+    else:
+        _shared_commit.join(inserts)
+
+
+def _write(inserts: list[Insert]) -> None:
+    by_table = defaultdict(list)
+    for sql, values in inserts:
+        by_table[sql].append(values)
+    with transaction.atomic(savepoint=False), connections["default"].cursor() as cursor:
+        for sql, batch in by_table.items():
+            if len(batch) == 1:
+                cursor.execute(sql, batch[0])
+            else:
+                cursor.executemany(sql, batch)
+
+
+# PostgreSQL shares a flush among transactions by itself; SQLite has one writer at a time.
+_shared_commit = Batcher(_write)
 
 
 @cache

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from django.db import transaction
-
 from governance import statements
 from governance.audit import log
 from governance.errors import Refusal
@@ -50,16 +48,8 @@ def record(
     described = [f"{t.kind} {_shortened(t.value)}" for t in targets[:MAX_TARGETS]]
     lists = {"targets": described, "policies": policies, "observed": observed}
     data |= {key: items for key, items in lists.items() if items}
-    with transaction.atomic(savepoint=False):
-        statements.insert(call)
-        log.record(
-            event,
-            actor=request.agent,
-            proposal=proposal,
-            tool=request.tool,
-            digest=request.digest,
-            **data,
-        )
+    data |= {"proposal": proposal, "tool": request.tool, "digest": request.digest}
+    statements.insert(call, log.row(event, actor=request.agent, **data))
     return call.pk
 
 
@@ -70,8 +60,7 @@ def _shortened(text: str) -> str:
 
 def record_refusal(agent: Agent, tool: str, refusal: Refusal) -> None:
     """The message may quote the agent's arguments, which do not belong in a permanent row."""
-    with transaction.atomic(savepoint=False):
-        log.record("call.refused", actor=agent, tool=tool, error=refusal.code)
+    log.record("call.refused", actor=agent, tool=tool, error=refusal.code)
     refusal.audited = True
 
 

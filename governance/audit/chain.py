@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import Max, TextField
 from django.db.models.functions import Cast
 
-from governance import store
+from governance import statements, store
 from governance.audit import log
 from governance.models import AuditEvent
 from governance.models.operations import Seal
@@ -110,7 +110,9 @@ class Sealer:
     def _catch_up(self) -> Counter[str]:
         sealed: Counter[str] = Counter()
         while self._last.id < self._highest:
-            self._last, batch = _extend(self._highest)
+            if not (extended := _extend(self._highest)):
+                continue
+            self._last, batch = extended
             if not batch:
                 break
             sealed.update(row.event for row in batch)
@@ -125,14 +127,18 @@ class Sealer:
             self._highest, self._writers, self._last = 0, set(), Head()
 
 
-@transaction.atomic
-def _extend(highest: int) -> tuple[Head, list[Row]]:
-    store.lock("audit chain")
-    key, last, seals = settings.AUDIT_KEYS[0], head(), []
-    name = key_id(key)
-    batch = list(rows(id__gt=last.id, id__lte=highest))
+def _extend(highest: int) -> tuple[Head, list[Row]] | None:
+    """None if another sealer got there first. Hashing is done before any lock is taken."""
+    key, seals = settings.AUDIT_KEYS[0], []
+    name, start = key_id(key), head()
+    last, batch = start, list(rows(id__gt=start.id, id__lte=highest))
     for row in batch:
         previous, last = last, link(key, last, row)
         seals.append(Seal(id=row.id, previous_id=previous.id, key_id=name, mac=last.mac))
-    Seal.objects.bulk_create(seals)
+    inserts = statements.prepare(*seals)
+    with transaction.atomic():
+        store.lock("audit chain")
+        if head() != start:
+            return None
+        statements.write(inserts)
     return last, batch

@@ -18,7 +18,11 @@ def label(actor: Actor) -> str:
     return f"agent:{actor.name}" if isinstance(actor, Agent) else f"user:{actor.username}"
 
 
-def record(
+def record(event: str, *, actor: Actor, **details: Any) -> None:
+    statements.insert(row(event, actor=actor, **details))
+
+
+def row(
     event: str,
     *,
     actor: Actor,
@@ -26,9 +30,9 @@ def record(
     tool: str = "",
     digest: str = "",
     **data: Any,
-) -> None:
+) -> AuditEvent:
     """Rows can never be corrected, so secrets are masked here, whoever the caller is."""
-    row = AuditEvent(
+    return AuditEvent(
         event=event,
         actor=label(actor),
         proposal_id=proposal.pk if proposal else None,
@@ -36,4 +40,3 @@ def record(
         digest=proposal.digest if proposal else digest,
         data=mask(data),
     )
-    statements.insert(row)

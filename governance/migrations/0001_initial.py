@@ -17,6 +17,27 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Draft',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+            ],
+            options={
+                'verbose_name_plural': 'draft',
+                'managed': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Trial',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+            ],
+            options={
+                'managed': False,
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Call',
             fields=[
                 ('id', models.UUIDField(default=governance.models.fields.new_id, primary_key=True, serialize=False)),
@@ -50,6 +71,26 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='CountedUpTo',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('event_id', models.BigIntegerField(default=0)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='DraftAuthor',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('actor', models.CharField(max_length=400, unique=True)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='EngineSetting',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -62,6 +103,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Heartbeat',
+            fields=[
+                ('worker', models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ('at', models.DateTimeField()),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Message',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('channel', models.CharField(max_length=10)),
+                ('address', models.CharField(max_length=254)),
+                ('subject', models.TextField()),
+                ('body', models.TextField()),
+                ('tries', models.PositiveSmallIntegerField(default=0)),
+                ('due_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='OntologySource',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -70,8 +136,12 @@ class Migration(migrations.Migration):
                 ('sources', models.JSONField()),
             ],
             options={
+                'verbose_name': 'ontology',
+                'verbose_name_plural': 'ontology',
                 'ordering': ['name'],
+                'permissions': [('view_records', "Can read the records of the ontology's objects")],
                 'abstract': False,
+                'default_permissions': ('view',),
             },
         ),
         migrations.CreateModel(
@@ -100,6 +170,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ProxiedServer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=40, unique=True)),
+                ('folders', governance.models.fields.ExactJSONField(default=list)),
+                ('first_listed_at', models.DateTimeField(null=True)),
+                ('problem', models.TextField(blank=True, help_text='Why the worker cannot reach it.')),
+                ('left_out', governance.models.fields.ExactJSONField(default=list, help_text='Its tools that cannot be offered, and why.')),
+            ],
+            options={
+                'ordering': ['name'],
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Queue',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -110,7 +195,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['name'],
-                'permissions': [('approve_queue', 'Can approve, reject and settle its proposals')],
+                'permissions': [('approve_queue', 'Can approve, reject and settle its proposals'), ('grant_rights', 'Can manage people, groups and grants')],
                 'default_permissions': ('view', 'add', 'change'),
             },
         ),
@@ -144,6 +229,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Seal',
+            fields=[
+                ('id', models.BigIntegerField(primary_key=True, serialize=False)),
+                ('previous_id', models.BigIntegerField()),
+                ('key_id', models.CharField(max_length=8)),
+                ('mac', models.CharField(max_length=64)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='AddedAccount',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='added', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Agent',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -155,6 +263,9 @@ class Migration(migrations.Migration):
                 ('token_hash', models.CharField(editable=False, max_length=64, null=True, unique=True)),
                 ('token_expires_at', models.DateTimeField(blank=True, null=True)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('issuer', models.CharField(editable=False, max_length=500, null=True)),
+                ('subject', models.CharField(editable=False, max_length=255, null=True)),
+                ('claims_at', models.BigIntegerField(editable=False, null=True)),
                 ('owner', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='agents', to=settings.AUTH_USER_MODEL)),
             ],
             options={
@@ -181,6 +292,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='DailyCount',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('measure', models.CharField(max_length=10)),
+                ('day', models.DateField()),
+                ('queues', models.TextField()),
+                ('name', models.TextField()),
+                ('count', models.BigIntegerField()),
+            ],
+            options={
+                'default_permissions': (),
+                'indexes': [models.Index(fields=['day'], name='count_day')],
+            },
+        ),
+        migrations.CreateModel(
+            name='IdempotentCall',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.CharField(max_length=255)),
+                ('digest', models.CharField(max_length=64)),
+                ('started_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ('reply', governance.models.fields.ExactJSONField(null=True)),
+                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='governance.agent')),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
+            name='Identity',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('issuer', models.CharField(max_length=500)),
+                ('subject', models.CharField(max_length=255)),
+                ('claimed_groups', models.JSONField(default=list)),
+                ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='identity', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='LoadedEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -203,7 +356,7 @@ class Migration(migrations.Migration):
                 ('arguments', governance.models.fields.ExactJSONField()),
                 ('cwd', models.TextField(blank=True)),
                 ('dialect', models.CharField(blank=True, max_length=50)),
-                ('digest', models.CharField(db_index=True, max_length=64)),
+                ('digest', models.CharField(max_length=64)),
                 ('roles', governance.models.fields.ExactJSONField(default=list)),
                 ('attributes', governance.models.fields.ExactJSONField(default=dict)),
                 ('reason', models.TextField(blank=True, help_text="The agent's own, unverified words.")),
@@ -228,11 +381,23 @@ class Migration(migrations.Migration):
                 ('due_at', models.DateTimeField(null=True)),
                 ('lease', models.UUIDField(null=True)),
                 ('lease_until', models.DateTimeField(null=True)),
-                ('record_lock', models.CharField(max_length=64, null=True, unique=True)),
+                ('record_lock', models.CharField(max_length=64, null=True)),
                 ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='proposals', to='governance.agent')),
             ],
             options={
                 'default_permissions': ('view',),
+            },
+        ),
+        migrations.CreateModel(
+            name='Notice',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('occasion', models.CharField(choices=[('new', 'New'), ('reminder', 'Reminder'), ('unknown', 'Unknown')], max_length=10)),
+                ('attempts', models.PositiveIntegerField(default=0)),
+                ('proposal', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='notices', to='governance.proposal')),
+            ],
+            options={
+                'default_permissions': (),
             },
         ),
         migrations.CreateModel(
@@ -269,6 +434,89 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='ProxiedTool',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=128, unique=True)),
+                ('listed', models.BooleanField(default=True)),
+                ('read_only', models.BooleanField(default=False)),
+                ('definition', models.TextField()),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('accepted_definition', models.TextField(blank=True)),
+                ('accepted_fingerprint', models.CharField(blank=True, max_length=64)),
+                ('server', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='tools', to='governance.proxiedserver')),
+            ],
+            options={
+                'ordering': ['name'],
+                'permissions': [('accept_proxiedtool', 'Can accept a new or changed proxied tool')],
+                'default_permissions': ('view',),
+            },
+        ),
+        migrations.CreateModel(
+            name='QueueGroupGrant',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('content_object', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='group_grants', to='governance.queue')),
+                ('group', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='auth.group')),
+                ('permission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='auth.permission')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='QueueUserGrant',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('content_object', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='user_grants', to='governance.queue')),
+                ('permission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='auth.permission')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Replay',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('since', models.DateTimeField()),
+                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('release_id', models.BigIntegerField()),
+                ('draft', governance.models.fields.ExactJSONField(null=True)),
+                ('outdated', models.BooleanField(default=False)),
+                ('total', models.PositiveBigIntegerField(null=True)),
+                ('done', models.PositiveBigIntegerField(default=0)),
+                ('last_at', models.DateTimeField(null=True)),
+                ('last_call', models.UUIDField(null=True)),
+                ('worker', models.UUIDField(null=True)),
+                ('lease_until', models.DateTimeField(default=django.utils.timezone.now)),
+                ('changed', governance.models.fields.ExactJSONField(default=dict)),
+                ('observed', governance.models.fields.ExactJSONField(default=dict)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('error', models.TextField(blank=True)),
+                ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'default_permissions': ('add',),
+            },
+        ),
+        migrations.CreateModel(
+            name='ReplayChange',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('call_id', models.UUIDField()),
+                ('proposal_id', models.UUIDField(null=True)),
+                ('before', models.CharField(max_length=10)),
+                ('after', models.CharField(max_length=10)),
+                ('policies', governance.models.fields.ExactJSONField(default=list)),
+                ('replay', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='changes', to='governance.replay')),
+            ],
+            options={
+                'default_permissions': (),
+            },
+        ),
+        migrations.CreateModel(
             name='Route',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -286,45 +534,52 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(related_name='proposals', through='governance.Route', to='governance.queue'),
         ),
         migrations.CreateModel(
-            name='IdempotentCall',
+            name='TokenHolder',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(max_length=255)),
-                ('digest', models.CharField(max_length=64)),
-                ('started_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('reply', governance.models.fields.ExactJSONField(null=True)),
-                ('agent', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to='governance.agent')),
+                ('agent', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='governance.agent')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
             options={
                 'default_permissions': (),
-                'constraints': [models.UniqueConstraint(fields=('agent', 'key'), name='one_use_of_a_key')],
             },
         ),
         migrations.CreateModel(
-            name='QueueGroupGrant',
+            name='UnpublishedEntry',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('content_object', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='group_grants', to='governance.queue')),
-                ('group', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='auth.group')),
-                ('permission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='auth.permission')),
+                ('kind', models.CharField(max_length=20)),
+                ('name', models.CharField(max_length=500)),
+                ('published', governance.models.fields.ExactJSONField(null=True)),
             ],
             options={
-                'abstract': False,
-                'unique_together': {('group', 'permission', 'content_object')},
+                'default_permissions': (),
+                'constraints': [models.UniqueConstraint(fields=('kind', 'name'), name='one_unpublished')],
             },
         ),
-        migrations.CreateModel(
-            name='QueueUserGrant',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('content_object', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='user_grants', to='governance.queue')),
-                ('permission', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='auth.permission')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL)),
-            ],
-            options={
-                'abstract': False,
-                'unique_together': {('user', 'permission', 'content_object')},
-            },
+        migrations.AddConstraint(
+            model_name='agent',
+            constraint=models.UniqueConstraint(fields=('issuer', 'subject'), name='one_subject'),
+        ),
+        migrations.AddConstraint(
+            model_name='idempotentcall',
+            constraint=models.UniqueConstraint(fields=('agent', 'key'), name='one_use_of_a_key'),
+        ),
+        migrations.AddConstraint(
+            model_name='identity',
+            constraint=models.UniqueConstraint(fields=('issuer', 'subject'), name='one_identity'),
+        ),
+        migrations.AddConstraint(
+            model_name='notice',
+            constraint=models.UniqueConstraint(fields=('proposal', 'occasion', 'attempts'), name='one_notice'),
+        ),
+        migrations.AlterUniqueTogether(
+            name='queuegroupgrant',
+            unique_together={('group', 'permission', 'content_object')},
+        ),
+        migrations.AlterUniqueTogether(
+            name='queueusergrant',
+            unique_together={('user', 'permission', 'content_object')},
         ),
         migrations.AddConstraint(
             model_name='route',
@@ -336,15 +591,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='proposal',
+            index=models.Index(condition=models.Q(('status', 'pending_approval')), fields=['status', '-severity', 'expires_at', 'id'], name='proposal_inbox'),
+        ),
+        migrations.AddIndex(
+            model_name='proposal',
             index=models.Index(fields=['agent', 'status'], name='proposal_agent_status'),
         ),
         migrations.AddIndex(
             model_name='proposal',
-            index=models.Index(fields=['agent', 'tool', 'created_at'], name='proposal_agent_tool'),
+            index=models.Index(fields=['agent', 'id'], name='proposal_agent'),
         ),
         migrations.AddIndex(
             model_name='proposal',
-            index=models.Index(fields=['tool', 'created_at'], name='proposal_tool'),
+            index=models.Index(fields=['digest'], name='proposal_digest'),
+        ),
+        migrations.AddIndex(
+            model_name='proposal',
+            index=models.Index(fields=['tool', 'finished_at'], name='proposal_tool'),
         ),
         migrations.AddIndex(
             model_name='proposal',
@@ -357,5 +620,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='proposal',
             index=models.Index(condition=models.Q(('lease_until__isnull', False)), fields=['lease_until'], name='proposal_lease'),
+        ),
+        migrations.AddConstraint(
+            model_name='proposal',
+            constraint=models.UniqueConstraint(condition=models.Q(('record_lock__isnull', False)), fields=('record_lock',), name='one_proposal_on_a_record'),
         ),
     ]

@@ -5,4 +5,4 @@ from governance.audit.triggers import append_only
 
 class Migration(migrations.Migration):
     dependencies = [("governance", "0001_initial")]
-    operations = [append_only("governance_auditevent"), append_only("governance_release")]
+    operations = [append_only(f"governance_{table}") for table in ("auditevent", "release", "seal")]

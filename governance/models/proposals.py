@@ -50,7 +50,7 @@ class Proposal(models.Model):
     arguments = ExactJSONField()
     cwd = models.TextField(blank=True)
     dialect = models.CharField(max_length=50, blank=True)
-    digest = models.CharField(max_length=64, db_index=True)
+    digest = models.CharField(max_length=64)
 
     # How things stood when it was made.
     roles = ExactJSONField(default=list)
@@ -85,10 +85,17 @@ class Proposal(models.Model):
     lease_until = models.DateTimeField(null=True)
     # Holds `record_key` from the last check until the outcome is known; unique, so that the
     # database keeps two proposals off one record.
-    record_lock = models.CharField(max_length=64, null=True, unique=True)
+    record_lock = models.CharField(max_length=64, null=True)
 
     class Meta:
         default_permissions = ("view",)
+        constraints = [
+            models.UniqueConstraint(
+                fields=["record_lock"],
+                condition=models.Q(record_lock__isnull=False),
+                name="one_proposal_on_a_record",
+            )
+        ]
         indexes = [
             models.Index(fields=["status", "expires_at"], name="proposal_expiry"),
             models.Index(
@@ -97,8 +104,9 @@ class Proposal(models.Model):
                 name="proposal_inbox",
             ),
             models.Index(fields=["agent", "status"], name="proposal_agent_status"),
-            models.Index(fields=["agent", "tool", "created_at"], name="proposal_agent_tool"),
-            models.Index(fields=["tool", "created_at"], name="proposal_tool"),
+            models.Index(fields=["agent", "id"], name="proposal_agent"),
+            models.Index(fields=["digest"], name="proposal_digest"),
+            models.Index(fields=["tool", "finished_at"], name="proposal_tool"),
             models.Index(fields=["record_key", "status"], name="proposal_record"),
             models.Index(
                 fields=["due_at"], condition=models.Q(due_at__isnull=False), name="proposal_due"

@@ -165,7 +165,7 @@ def _begin_attempt(proposal: Proposal, body: str) -> Attempt | None:
     if not claimed:
         return None
     attempt = Attempt(proposal_id=proposal.pk, worker=heartbeats.own_name(), body=body)
-    statements.insert(attempt, read_id=True)
+    statements.insert_and_read_id(attempt)
     return attempt
 
 

@@ -56,11 +56,10 @@ def _counted(
     waiting = Q(status__in=WAITING, expires_at__gt=now)
     if proposal:
         waiting &= Q(created_at__lt=proposal.created_at)
-    ran = _MAY_HAVE_RUN
+    rows = Proposal.objects.filter(waiting | _MAY_HAVE_RUN, tool=judgement.request.tool)
     if limit.period:
         # By when it ran, not when it was asked for: an old request paid today is today's money.
-        ran &= Q(finished_at__isnull=True) | Q(finished_at__gt=now - limit.period)
-    rows = Proposal.objects.filter(waiting | ran, tool=judgement.request.tool)
+        rows = rows.filter(Q(finished_at__isnull=True) | Q(finished_at__gt=now - limit.period))
     if "record" in limit.per:
         rows = rows.filter(record_key=judgement.record_key)
     if "agent" in limit.per:

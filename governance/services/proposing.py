@@ -142,8 +142,9 @@ def _create(release: Compiled, judgement: Judgement, reason: str, key: str) -> P
         status=Status.APPROVED if unattended else Status.PENDING,
         due_at=now if unattended else None,
     )
-    statements.insert(proposal)
-    for name, approvers in judgement.routes.items():
-        [(queue_id,)] = _QUEUE(name=name)
-        statements.insert(Route(proposal_id=proposal.pk, queue_id=queue_id, approvers=approvers))
+    routes = [
+        Route(proposal_id=proposal.pk, queue_id=_QUEUE(name=name)[0][0], approvers=approvers)
+        for name, approvers in judgement.routes.items()
+    ]
+    statements.insert(proposal, *routes)
     return proposal

@@ -25,7 +25,9 @@ if EMBEDDED:
             # Under SQLite's default, a transaction that reads first fails instead of waiting.
             "transaction_mode": "IMMEDIATE",
             "timeout": 10,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Each commit is synced. A longer log only lets a busy page be copied back less often.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+            "PRAGMA wal_autocheckpoint=4000",
         },
     }
 elif env.text("DATABASE_URL").startswith(("postgres://", "postgresql://")):

@@ -42,7 +42,7 @@ def test_the_error_names_the_cause_and_nothing_changes(adjuster, path, body, sta
     ("fault", "status"), [(OperationalError("disk s3cret"), 503), (KeyError("s3cret"), 500)]
 )
 def test_a_call_that_cannot_be_audited_is_not_answered(adjuster, monkeypatch, fault, status):
-    def fail(row):
+    def fail(*rows):
         raise fault
 
     monkeypatch.setattr(statements, "insert", fail)
