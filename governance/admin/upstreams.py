@@ -1,10 +1,8 @@
 """Accepting a proxied server's new and changed tools."""
 
-from django.contrib import admin
 from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.template.response import TemplateResponse
 
 from governance.admin.manage import differences, pages
 from governance.admin.manage.fields import SeenForm
@@ -14,19 +12,21 @@ from governance.services import proxied_catalog
 from governance.services.publishing import Change
 
 
-def _show(request: Request, template: str, **context: object) -> HttpResponse:
-    context = admin.site.each_context(request) | context
-    return TemplateResponse(request, f"governance/upstreams/{template}.html", context)
-
-
 def tools(request: Request) -> HttpResponse:
-    rows = ProxiedTool.objects.filter(listed=True).select_related("server")
-    held_first = rows.alias(offered=Q(fingerprint=F("accepted_fingerprint"))).order_by(
-        "offered", "name"
+    rows = ProxiedTool.objects.filter(listed=True, name__icontains=pages.searched(request))
+    held_first = (
+        rows.select_related("server")
+        .alias(offered=Q(fingerprint=F("accepted_fingerprint")))
+        .order_by("offered", "name")
     )
     page = pages.page_of(request, held_first)
-    return _show(
-        request, "tools", title="Proxied tools", page=page, servers=ProxiedServer.objects.all()
+    return pages.show(
+        request,
+        "tools",
+        "Proxied tools",
+        folder="upstreams",
+        page=page,
+        servers=ProxiedServer.objects.all(),
     )
 
 
@@ -38,8 +38,15 @@ def one_tool(request: Request, pk: int, form: SeenForm | None = None) -> HttpRes
         change = Change(kind="tool", name=tool.name, before=before, after=after)
         changes.append(differences.described(change))
     lines = tool.definition.split("\n")
-    return _show(
-        request, "tool", title=tool.name, tool=tool, lines=lines, changes=changes, form=form
+    return pages.show(
+        request,
+        "tool",
+        f"Proxied tool: {tool.name}",
+        folder="upstreams",
+        tool=tool,
+        lines=lines,
+        changes=changes,
+        form=form,
     )
 
 

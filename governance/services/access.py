@@ -4,6 +4,7 @@ One rule runs through it, and superusers are not exempt: nobody changes their ow
 account that someone made counts as theirs when rights are given, since they knew its password.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.models import Group, User
@@ -36,6 +37,22 @@ def own_groups(user: User) -> QuerySet[Group]:
     return Group.objects.filter(Q(pk__in=user.groups.values("pk")) | Q(name__in=_claimed(user)))
 
 
+def approvers(queue_ids: Iterable[int]) -> dict[int, set[int]]:
+    """`rights.approvers` for a page that lists queues: one query, however many there are."""
+    found: dict[int, set[int]] = {pk: set() for pk in queue_ids}
+    own, shared = (
+        model.objects.filter(
+            content_object__in=found,
+            permission__codename=rights.APPROVE,
+            **{f"{user}__is_active": True, f"{user}__is_staff": True},
+        ).values_list("content_object", user)
+        for model, user in ((QueueUserGrant, "user"), (QueueGroupGrant, "group__user"))
+    )
+    for queue_id, user_id in own.union(shared):
+        found[queue_id].add(user_id)
+    return found
+
+
 def why_not(actor: User, holder: User | Group, *, widening: bool = False) -> str:
     """Why `actor` may not change the rights of `holder`; empty if they may."""
     if isinstance(holder, Group):
@@ -66,6 +83,7 @@ def add_queue(name: str, *, actor: User, **rules: Any) -> Queue:
     return queue
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def change_queue(
     queue: Queue, *, actor: User, description: str, approvers: int, requires_totp: bool
@@ -92,6 +110,7 @@ def assign(row: Any, values: dict[str, Any]) -> dict[str, list[Any]]:
     return changes
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def grant(queue: Queue, holder: User | Group, level: str, *, actor: User) -> None:
     """Give `holder` exactly one of `LEVELS` on `queue`."""
@@ -123,6 +142,7 @@ def add_person(name: str, password: str, *, actor: User, email: str = "") -> Use
     return user
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def change_person(
     user: User, *, actor: User, email: str, is_active: bool, groups: list[Group]
@@ -151,6 +171,7 @@ def abilities_of(group: Group) -> list[str]:
     return [key for key in permissions.ABILITIES if permissions.codenames(key) <= held]
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def add_group(name: str, abilities: list[str], *, actor: User) -> Group:
     _begin(actor)
@@ -166,6 +187,7 @@ def add_group(name: str, abilities: list[str], *, actor: User) -> Group:
     return group
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def change_group(group: Group, abilities: list[str], *, actor: User) -> None:
     """A group keeps its name, by which single sign-on fills it."""

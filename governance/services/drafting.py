@@ -11,10 +11,11 @@ import guardrails
 from governance.audit import log
 from governance.digests import digest_of
 from governance.errors import Refusal
-from governance.models import DRAFT_MODELS, Proposal
+from governance.models import DRAFT_MODELS, PolicyNode, Proposal
 from governance.release import Content, policy_document
 from governance.services import loading, permissions, publishing
 from governance.services.publishing import Change
+from guardrails.rules import FALLBACK
 
 Value = dict[str, Any]
 
@@ -57,6 +58,14 @@ def discard(*, actor: User, seen: str, only: int | None = None) -> None:
         raise Refusal("conflict", "The draft changed after you opened it. Check it again.")
     chosen = changes if only is None else changes[only : only + 1]
     _apply([Change(c.kind, c.name, c.after, c.before) for c in chosen], actor, "draft.discarded")
+
+
+def liftable(proposal: Proposal) -> list[tuple[dict[str, Any], str]]:
+    """The holds that an exception can lift, each with its policy's type; "" for the fallback."""
+    holds = [hold for hold in proposal.held_for if hold.get("target")]
+    named = PolicyNode.objects.filter(name__in={hold["policy"] for hold in holds})
+    types = {FALLBACK: "", **dict(named.values_list("name", "policy_type"))}
+    return [(hold, types[hold["policy"]]) for hold in holds if hold["policy"] in types]
 
 
 @transaction.atomic

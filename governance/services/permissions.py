@@ -1,9 +1,18 @@
 """The console's permissions, other than the grants on queues that `rights` reads."""
 
-from django.contrib.auth.models import Permission, User
-from django.db.models import QuerySet
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar, cast
 
+from django.contrib.auth.models import Permission, User
+from django.db.models import Model, QuerySet
+
+from governance.audit import log
 from governance.errors import Refusal
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def _all(*models: str) -> list[str]:
@@ -48,3 +57,29 @@ def has(user: User, codename: str) -> bool:
 def require(user: User, codename: str) -> None:
     if not has(user, codename):
         raise Refusal("not_permitted", "You do not have the permission for this change.")
+
+
+@contextmanager
+def refusal_audited(event: str, actor: User, **data: Any) -> Iterator[None]:
+    """Use it outside the transaction, which the refusal rolls back."""
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code == "not_permitted":
+            log.record(event, actor=actor, reason=refusal.message, **data)
+        raise
+
+
+def audits_refusals(change: Callable[P, R]) -> Callable[P, R]:
+    """For a service with an `actor`. Only the rows that it was given are named, never a value."""
+
+    @wraps(change)
+    def audited(*args: P.args, **kwargs: P.kwargs) -> R:
+        actor = cast(User, kwargs["actor"])
+        given = (*args, *(value for name, value in kwargs.items() if name != "actor"))
+        about = [f"{row._meta.verbose_name} {row}" for row in given if isinstance(row, Model)]
+        tried = change.__name__.replace("_", " ")
+        with refusal_audited("change.refused", actor, tried=tried, about=about):
+            return change(*args, **kwargs)
+
+    return audited

@@ -179,6 +179,7 @@ def _release(
     return release
 
 
+@permissions.audits_refusals
 def publish_draft(*, actor: User, seen: str, note: str = "") -> Release:
     """`seen` is `fingerprint` of the changes that the publisher looked at."""
     permissions.require(actor, "publish_release")

@@ -70,7 +70,7 @@ def _give(user: User, queues: list[str], groups: list[str]) -> None:
 
 
 @transaction.atomic
-def set_password(user: User, password: str, *, actor: str) -> None:
+def set_password(user: User, password: str, *, actor: log.Actor) -> None:
     """Also ends the person's sessions, and any lock-out."""
     if Identity.objects.filter(user=user).exists():
         raise Refusal("conflict", f"{user} uses single sign-on, and so has no password here.")

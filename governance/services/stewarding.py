@@ -42,6 +42,7 @@ def _locked(agent: Agent, actor: User) -> Agent:
     return Agent.objects.select_for_update(no_key=True).get(pk=agent.pk)
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def add(name: str, *, actor: User, **details: Any) -> tuple[Agent, str]:
     """Never unattended: that is for someone who has not seen the token to decide."""
@@ -51,6 +52,7 @@ def add(name: str, *, actor: User, **details: Any) -> tuple[Agent, str]:
     return agent, token
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def change(
     agent: Agent,
@@ -82,6 +84,7 @@ def change(
         log.record("agent.changed", actor=actor, agent=agent.name, changes=changes)
 
 
+@permissions.audits_refusals
 @transaction.atomic
 def rotate_token(agent: Agent, *, actor: User, expires_at: datetime | None) -> str:
     agent = _locked(agent, actor)

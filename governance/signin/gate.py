@@ -14,6 +14,7 @@ from django_otp import DEVICE_ID_SESSION_KEY
 
 from governance.audit import log
 from governance.services import authenticators
+from governance.signin import throttle
 
 _OPEN = ("code", "admin:login", "admin:logout")
 
@@ -27,7 +28,10 @@ def require_code(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[...
         if owes_code(request.user) and request.path not in map(reverse, _OPEN):
             wanted = request.get_full_path() if request.method == "GET" else reverse("admin:index")
             return redirect_to_login(wanted, "code")
-        return respond(request)
+        response = respond(request)
+        if name := vars(request).get("signed_in_as"):
+            throttle.remember_browser(response, name)
+        return response
 
     return middleware
 
@@ -36,6 +40,7 @@ def require_code(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[...
 def _signed_in(request: HttpRequest, user: User, **_: Any) -> None:
     # Django keeps the session when the same person signs in again, and with it the last code.
     request.session.pop(DEVICE_ID_SESSION_KEY, None)
+    vars(request)["signed_in_as"] = user.username
     log.record("signin.succeeded", actor=user, code_owed=bool(authenticators.device_of(user)))
 
 

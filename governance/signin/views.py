@@ -7,7 +7,7 @@ from typing import Any
 import django_otp
 import segno
 from django import forms
-from django.contrib import auth, messages
+from django.contrib import admin, auth, messages
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -19,7 +19,7 @@ from governance.admin.manage import pages
 from governance.admin.manage.fields import Form
 from governance.admin.manage.pages import Request
 from governance.audit import log
-from governance.services import authenticators
+from governance.services import authenticators, reviewers
 from governance.signin import gate
 
 _OFFERED_KEY = "offered_totp_key"
@@ -38,28 +38,66 @@ class CodeForm(Form):
     code = Code("Code from your authenticator app", autofocus=True)
 
 
-class EnrolForm(Form):
-    code = Code("Code that the new app shows")
-    old_code = Code("Code from your present app")
-    password = forms.CharField(
-        label="Your password",
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "current-password"}),
-    )
+def _password(label: str, kind: str, help_text: str = "") -> forms.CharField:
+    widget = forms.PasswordInput({"autocomplete": f"{kind}-password"})
+    return forms.CharField(label=label, strip=False, widget=widget, help_text=help_text)
 
-    def __init__(self, request: Request, *, replacing: bool) -> None:
+
+class _OwnAccountForm(Form):
+    password = _password("Your password", "current")
+
+    def __init__(self, request: Request) -> None:
         super().__init__(pages.posted(request))
         self.request = request
+
+    def clean_password(self) -> None:
+        """Or whoever finds a browser signed in could take the account. Guesses are throttled."""
+        name, password = self.request.user.username, self.cleaned_data["password"]
+        if not auth.authenticate(self.request, username=name, password=password):
+            raise forms.ValidationError("That is not your password.")
+
+
+class EnrolForm(_OwnAccountForm):
+    code = Code("Code that the new app shows")
+    old_code = Code("Code from your present app")
+    field_order = ["code", "old_code"]
+
+    def __init__(self, request: Request, *, replacing: bool) -> None:
+        super().__init__(request)
         if not replacing:
             del self.fields["old_code"]
         if replacing or not request.user.has_usable_password():
             del self.fields["password"]
 
-    def clean_password(self) -> None:
-        """Or whoever finds a browser signed in could add an app of their own."""
-        name, password = self.request.user.username, self.cleaned_data["password"]
-        if not auth.authenticate(self.request, username=name, password=password):
-            raise forms.ValidationError("That is not your password.")
+
+class PasswordForm(_OwnAccountForm):
+    new_password = _password(
+        "New password", "new", "At least 8 characters. Not a common one, and not only digits."
+    )
+    repeated_password = _password("New password, once more", "new")
+
+    def clean(self) -> None:
+        said = self.cleaned_data
+        if not self.errors and said["new_password"] != said["repeated_password"]:
+            self.add_error("repeated_password", "The two new passwords differ.")
+
+
+def change_password(request: Request) -> HttpResponse:
+    form, user = PasswordForm(request), request.user
+    if form.is_valid():
+        with pages.refusals_on(form):
+            reviewers.set_password(user, form.cleaned_data["new_password"], actor=user)
+            auth.update_session_auth_hash(request, user)
+            messages.success(request, "Your password is changed. Your other sessions have ended.")
+            return redirect("admin:index")
+    back = reverse("admin:index")
+    return pages.show(
+        request, "form", "Change my password", form=form, submit="Change it", back=back
+    )
+
+
+# In place of Django's own page, which neither audits the change nor limits guesses.
+admin.site.password_change = change_password  # type: ignore[method-assign, assignment]
 
 
 def _verified(request: Request, device: TOTPDevice) -> None:

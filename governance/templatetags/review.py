@@ -1,4 +1,4 @@
-"""Filters for the reviewers' pages."""
+"""Filters for the console's pages."""
 
 from datetime import datetime
 from typing import Any
@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from governance.admin.review import text
+from governance.admin.review import events, text
 from governance.admin.review.access import MOST_COUNTED
 from governance.masking import mask
 from governance.models import Proposal, Status
@@ -16,6 +16,7 @@ from governance.models import Proposal, Status
 register = template.Library()
 
 SOON = 3600
+_VERDICTS = {"allow": "Allowed", "ask": "Held for a person", "deny": "Denied"}
 
 
 @register.filter
@@ -29,6 +30,12 @@ def prose(value: Any) -> SafeString:
 
 
 register.filter("masked", mask)
+register.filter("who", events.who)
+
+
+@register.inclusion_tag("governance/manage/parts/verdict.html")
+def verdict(value: str) -> dict[str, str]:
+    return {"value": value, "words": _VERDICTS[value]}
 
 
 @register.filter

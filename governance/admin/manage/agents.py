@@ -53,7 +53,8 @@ class _Details(Form):
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
                 choices=[(r, r) for r in sorted({*declared, *self.initial.get("roles", ())})],
-                help_text="With none, it has the ontology's reads and guarded calls.",
+                help_text="With none, it can read records and ask before using its own tools, "
+                "but cannot propose the ontology's actions.",
             )
 
     def clean_attributes(self) -> dict[str, Any]:

@@ -1,17 +1,15 @@
 """A change to an entry, in words and lines that a publisher can check."""
 
 from collections.abc import Iterator
-from difflib import unified_diff
 from typing import Any, NamedTuple
 
 import ontologiq
 from governance.admin.manage import entry_forms
+from governance.admin.review.lines import Line, changed_lines
 from governance.services.publishing import Change
 from secondkey_common import jsontext
 
 MAX_LINES = 2000
-# difflib is quadratic at worst, so past this the differing middle is shown whole.
-MAX_COMPARED = 5000
 
 _LABELS = {
     "policy_type": "Kind of thing",
@@ -30,12 +28,6 @@ _WORDS = {
     "access": dict(entry_forms.PolicyForm.base_fields["access"].choices),  # type: ignore[attr-defined]
     "policy_type": entry_forms.TYPE_NAMES,
 }
-_STYLES = {"+": "added", "-": "removed", " ": "same", "@": "gap"}
-
-
-class Line(NamedTuple):
-    style: str
-    text: str
 
 
 class Part(NamedTuple):
@@ -88,17 +80,5 @@ def _lines(key: str, value: Any) -> list[str]:
 
 
 def _part(label: str, old: list[str], new: list[str]) -> Part:
-    start = end = 0
-    shorter = min(len(old), len(new))
-    while start < shorter and old[start] == new[start]:
-        start += 1
-    while end < shorter - start and old[-1 - end] == new[-1 - end]:
-        end += 1
-    start, end = max(start - 2, 0), max(end - 2, 0)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if len(old) + len(new) > MAX_COMPARED:
-        marked = [f"-{text}" for text in old] + [f"+{text}" for text in new]
-    else:
-        marked = list(unified_diff(old, new, n=2))[3:]
-    lines = [Line(_STYLES[m[0]], "…" if m[0] == "@" else m[1:]) for m in marked[:MAX_LINES]]
-    return Part(label, lines, len(marked) - len(lines))
+    lines = changed_lines(old, new)
+    return Part(label, lines[:MAX_LINES], max(len(lines) - MAX_LINES, 0))

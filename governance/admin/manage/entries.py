@@ -14,11 +14,12 @@ from governance.admin.manage import entry_forms, exceptions, pages
 from governance.admin.manage.entry_forms import EntryForm
 from governance.admin.manage.fields import SeenForm
 from governance.admin.manage.pages import GET, Request, Route
+from governance.admin.review.access import viewer_of
 from governance.audit import hits
 from governance.digests import digest_of
 from governance.models import ClassFile, PolicyNode, Role
 from governance.models.policies import DraftEntry, UnpublishedEntry
-from governance.services import drafting, permissions, rights
+from governance.services import drafting, permissions
 
 HIT_DAYS = 30
 SAVED = "It takes effect when the draft is published."
@@ -51,11 +52,9 @@ def _listing(request: Request, rows: QuerySet[Any]) -> dict[str, Any]:
 
 def _hits(request: Request) -> Counter[str]:
     """Calls held on queues that this person cannot see are not counted."""
-    granted = rights.granted_queues(request.user, rights.APPROVE, rights.VIEW)
-    mine = {"", *map(str, granted.values_list("pk", flat=True))}
     counts: Counter[str] = Counter()
-    for key, count in hits.recent(HIT_DAYS).items():
-        if key.measure == hits.POLICY and mine.intersection(key.queues.split(",")):
+    for key, count in viewer_of(request).counts(HIT_DAYS, unheld=True).items():
+        if key.measure == hits.POLICY:
             counts[key.name] += count
     return counts
 

@@ -7,16 +7,15 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 
 from governance.admin.manage import pages
 from governance.admin.manage.fields import Form
 from governance.admin.manage.pages import Request
+from governance.admin.review.access import viewer_of
 from governance.masking import mask
-from governance.models import Agent, PolicyNode, Proposal
-from governance.services import drafting, judging, rights, trying
+from governance.models import Agent, Proposal
+from governance.services import drafting, judging, trying
 from guardrails import Verdict
-from guardrails.rules import FALLBACK
 
 MAX_SUGGESTED = 500
 _WILD = re.compile(r"[*?\[…]")
@@ -30,23 +29,17 @@ def _suggestion(target: str) -> str:
 
 def _choices(proposal: Proposal) -> tuple[list[dict[str, Any]], list[str]]:
     """The holds that an exception can lift, and the messages of those that it cannot."""
-    named = PolicyNode.objects.filter(name__in=[hold["policy"] for hold in proposal.held_for])
-    types = dict(named.values_list("name", "policy_type"))
-    liftable, others = [], []
-    for hold in proposal.held_for:
-        policy = hold["policy"]
-        if hold.get("target") and (policy in types or policy == FALLBACK):
-            on_class = types.get(policy) == "class_restriction"
-            liftable.append(
-                hold
-                | {
-                    "entry": policy if policy in types else "",
-                    "suggested": "" if on_class else _suggestion(hold["target"]),
-                }
-            )
-        else:
-            others.append(hold["message"])
-    return liftable, others
+    liftable = drafting.liftable(proposal)
+    choices = [
+        hold
+        | {
+            "entry": hold["policy"] if kind else "",
+            "suggested": "" if kind == "class_restriction" else _suggestion(hold["target"]),
+        }
+        for hold, kind in liftable
+    ]
+    lifted = {hold["message"] for hold, _ in liftable}
+    return choices, [h["message"] for h in proposal.held_for if h["message"] not in lifted]
 
 
 def _still_stopped(proposal: Proposal) -> bool:
@@ -60,8 +53,7 @@ def _still_stopped(proposal: Proposal) -> bool:
 
 
 def draft(request: Request, pk: UUID) -> HttpResponse:
-    granted = rights.granted_queues(request.user, rights.APPROVE, rights.VIEW)
-    proposal = get_object_or_404(Proposal.objects.filter(queues__in=granted).distinct(), pk=pk)
+    proposal = viewer_of(request).proposal(pk)
     holds, others = _choices(proposal)
     form = Form(pages.posted(request))
     for position, hold in enumerate(holds):

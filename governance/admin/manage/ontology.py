@@ -8,10 +8,11 @@ import ontologiq
 from governance import release
 from governance.admin.manage import pages
 from governance.admin.manage.pages import GET, Request, Route
+from governance.admin.review.text import as_text
 from governance.errors import Refusal
+from governance.masking import mask
 from governance.models import OntologySource, Release
 from governance.services import browsing
-from secondkey_common import jsontext
 
 MAX_CELL = 500
 
@@ -50,8 +51,9 @@ def one_object(request: Request, project: str, name: str) -> HttpResponse:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    text = jsontext.dumps(value).decode() if isinstance(value, dict | list | bool) else str(value)
-    return text if len(text) <= MAX_CELL else f"{text[:MAX_CELL]}…"
+    text = as_text(value)
+    # Masked before it is cut, since half a secret would not be recognised.
+    return text if len(text) <= MAX_CELL else f"{mask(text)[:MAX_CELL]}…"
 
 
 def records(request: Request, project: str, name: str) -> HttpResponse:

@@ -15,16 +15,15 @@ from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods
 
+from governance.admin.review.pages import PAGE, render
 from governance.errors import Refusal
 from governance.services import permissions
 from secondkey_common.problems import InvalidFile, Problem
 
-PER_PAGE = 50
 MAX_PROBLEMS = 20
 GET, POST = ["GET", "HEAD"], ["POST"]
 
@@ -70,8 +69,7 @@ def mount(model: type[Model], *routes: Route) -> None:
 def show(
     request: HttpRequest, template: str, title: str, *, folder: str = "manage", **context: Any
 ) -> HttpResponse:
-    context = admin.site.each_context(request) | {"title": title} | context
-    return TemplateResponse(request, f"governance/{folder}/{template}.html", context)
+    return render(request, template, folder=folder, title=title, **context)
 
 
 def url(name: str, *parts: object) -> str:
@@ -93,7 +91,7 @@ def download(name: str, text: str) -> HttpResponse:
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any]) -> Page[Any]:
-    return Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
+    return Paginator(rows, PAGE).get_page(request.GET.get("page"))
 
 
 def searched(request: HttpRequest) -> str:

@@ -114,7 +114,8 @@ def person(request: Request, pk: int) -> HttpResponse:
     if Identity.objects.filter(user=user).exists():
         form.fields["groups"].disabled = True
         form.fields["groups"].help_text = "Single sign-on sets these at each sign-in."
-    if own := access.why_not(request.user, user):
+    # A post goes on to the service, which refuses it on the record.
+    if (own := access.why_not(request.user, user)) and not form.is_bound:
         form.lock()
     if form.is_valid():
         with pages.refusals_on(form):
@@ -154,7 +155,7 @@ def add_group(request: Request) -> HttpResponse:
 def group(request: Request, pk: int) -> HttpResponse:
     row = get_object_or_404(Group, pk=pk)
     form = GroupForm(pages.posted(request), initial={"abilities": access.abilities_of(row)})
-    if own := access.why_not(request.user, row):
+    if (own := access.why_not(request.user, row)) and not form.is_bound:
         form.lock()
     if form.is_valid():
         with pages.refusals_on(form):

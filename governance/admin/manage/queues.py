@@ -60,7 +60,7 @@ class GrantForm(Form):
 
 def queues(request: Request) -> HttpResponse:
     page = pages.page_of(request, Queue.objects.filter(name__icontains=pages.searched(request)))
-    holders = rights.approvers(queue.pk for queue in page)
+    holders = access.approvers(queue.pk for queue in page)
     for queue in page:
         queue.holders = len(holders[queue.pk])
     return pages.show(request, "queues", "Queues", page=page)
@@ -95,6 +95,9 @@ def _page(request: Request, queue: Queue, form: RulesForm, granting: GrantForm) 
             kind, named, "permission__codename"
         )
     ]
+    own = {("user", request.user.pk), *(("group", g.pk) for g in access.own_groups(request.user))}
+    for row in grants:
+        row["own"] = (row["kind"], row["pk"]) in own
     return pages.show(
         request,
         "queue",
@@ -103,7 +106,7 @@ def _page(request: Request, queue: Queue, form: RulesForm, granting: GrantForm) 
         form=form,
         granting=granting,
         grants=grants,
-        holders=len(rights.approvers([queue.pk])[queue.pk]),
+        holders=len(access.approvers([queue.pk])[queue.pk]),
         submit=editable and "Save the rules",
         back=pages.url("queue_changelist"),
     )

@@ -10,12 +10,13 @@ from governance import release
 from governance.admin.manage import pages
 from governance.admin.manage.fields import Form, Lines, Pairs
 from governance.admin.manage.pages import Request, Route
+from governance.admin.review.access import viewer_of
+from governance.admin.review.text import as_text
 from governance.models import Agent, Call, Kind, Queue
 from governance.models.replays import Replay, ReplayChange, Trial
 from governance.release import Compiled
-from governance.services import judging, replaying, rights, trying
+from governance.services import judging, replaying, trying
 from guardrails import Decision
-from secondkey_common import jsontext
 
 MAX_TARGETS = 100
 MAX_ARGUMENTS = 10
@@ -68,7 +69,10 @@ def try_a_call(request: Request) -> HttpResponse:
                 "is_action": bool(draft.compiled.action_of(call["tool"])),
             }
         else:
-            for text in ["The draft does not compile.", *pages.sentences(draft.problems)]:
+            for text in [
+                "The draft has faults that must be mended first.",
+                *pages.sentences(draft.problems),
+            ]:
                 form.add_error(None, text)
     return pages.show(request, "trial", "Try a call", **context)
 
@@ -90,7 +94,7 @@ def _with_calls(changes: QuerySet[ReplayChange]) -> list[dict[str, Any]]:
     for row in rows:
         call = calls.get(row.call_id)  # It may have been purged since.
         texts = [
-            (key, value if isinstance(value, str) else jsontext.dumps(value).decode())
+            (key, as_text(value))
             for key, value in list(call.arguments.items() if call else ())[:MAX_ARGUMENTS]
         ]
         listed.append(
@@ -110,7 +114,7 @@ def replay(request: Request) -> HttpResponse:
     if form.is_valid():
         replaying.start(actor=request.user, **form.cleaned_data)
         return HttpResponseRedirect(pages.url("replay_changelist"))
-    granted = rights.granted_queues(request.user, rights.APPROVE, rights.VIEW)
+    granted = [queue.pk for queue in viewer_of(request).queues]
     latest = Replay.objects.defer("draft").filter(user=request.user).first()
     context: dict[str, Any] = {"unseen": Queue.objects.exclude(pk__in=granted)}
     if latest:

@@ -1,14 +1,18 @@
 """What the signed-in person may see. Every page of proposals or audit rows starts from here."""
 
+from collections import Counter
 from functools import cached_property
 from typing import cast
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from governance.audit import hits
 from governance.models import AuditEvent, Proposal, Queue, Route, Status
 from governance.services import rights
 
@@ -53,6 +57,10 @@ class Viewer:
         rows = Proposal.objects.filter(pk__in=own).alias(state=Cast("status", TextField()))
         return rows.filter(state=status) if status else rows
 
+    def proposal(self, proposal_id: UUID) -> Proposal:
+        """Another queue's proposal gets the same answer as one that does not exist."""
+        return get_object_or_404(self.proposals().select_related("agent__owner"), pk=proposal_id)
+
     def waiting(self) -> QuerySet[Proposal]:
         # Negated, or SQLite takes the index on expiry and sorts, in place of the inbox's own.
         return self.proposals(Status.PENDING).exclude(expires_at__lte=timezone.now())
@@ -63,6 +71,12 @@ class Viewer:
     def events(self) -> QuerySet[AuditEvent]:
         mine = Q(proposal_id__isnull=False) & Q(routed_to(self.queues, "proposal_id"))
         return AuditEvent.objects.filter(Q(proposal_id=None) | mine if self.audits else mine)
+
+    def counts(self, days: int, *, unheld: bool) -> Counter[hits.Key]:
+        """Those of the viewer's queues, and if `unheld` those of calls that went to no queue."""
+        own = {str(queue.pk) for queue in self.queues} | ({""} if unheld else set())
+        recent = hits.recent(days).items()
+        return Counter({key: n for key, n in recent if own.intersection(key.queues.split(","))})
 
     @cached_property
     def waiting_count(self) -> int:

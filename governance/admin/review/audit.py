@@ -34,7 +34,7 @@ PROBES = 100
 _KINDS = {
     "calls": ("Calls", ("call.", "redeem.")),
     "refusals": ("Refused calls", ("call.denied", "call.refused", "redeem.")),
-    "proposals": ("Proposals", ("proposal.", "approval.", "effect.")),
+    "proposals": ("Proposals", ("proposal.", "approval.", "decision.", "effect.")),
 }
 _OTHER = "changes"
 _CONTENT_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}

@@ -11,7 +11,7 @@ from governance.admin.review import inbox, listing
 from governance.admin.review.access import Viewer, viewer_of
 from governance.audit import hits
 from governance.models import Queue
-from governance.services import rights
+from governance.services import access
 
 DAYS = 14
 MOST_URGENT = 5
@@ -37,19 +37,17 @@ def _short_queues(viewer: Viewer) -> list[Queue]:
     if not viewer.user.has_perm("governance.change_queue"):
         return []
     queues = list(Queue.objects.all())
-    holders = rights.approvers(queue.pk for queue in queues)
+    holders = access.approvers(queue.pk for queue in queues)
     return [queue for queue in queues if len(holders[queue.pk]) < queue.approvers]
 
 
 def _charts(viewer: Viewer) -> dict[str, Any]:
-    own = {str(queue.pk) for queue in viewer.queues} | ({""} if viewer.audits else set())
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     daily: dict[date, Counter[str]] = defaultdict(Counter)
-    for key, count in hits.recent(DAYS).items():
-        if not own.isdisjoint(key.queues.split(",")):
-            totals[key.measure][key.name] += count
-            if key.measure == hits.VERDICT:
-                daily[key.day][key.name] += count
+    for key, count in viewer.counts(DAYS, unheld=viewer.audits).items():
+        totals[key.measure][key.name] += count
+        if key.measure == hits.VERDICT:
+            daily[key.day][key.name] += count
     tallest = max((day.total() for day in daily.values()), default=0)
     days = [timezone.localdate() - timedelta(back) for back in reversed(range(DAYS))]
     waits = [(name, totals[hits.WAIT][name]) for name in (*hits.WAITS, hits.EXPIRED)]

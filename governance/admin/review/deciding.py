@@ -16,7 +16,7 @@ from governance.admin.review.access import Viewer, viewer_of
 from governance.admin.review.pages import PAGE
 from governance.errors import Refusal
 from governance.models import RUN_BY_WORKER, Status
-from governance.services import reviewing
+from governance.services import permissions, reviewing
 
 MAX_NOTE = 2000
 _SETTLED = {
@@ -47,9 +47,11 @@ def _view(step: Step, form_class: type[Note]) -> Callable[..., HttpResponse]:
 
     @require_POST
     def view(request: HttpRequest, proposal_id: UUID) -> HttpResponse:
-        proposal_page.visible_to(request, proposal_id)
+        viewer = viewer_of(request)
+        proposal = viewer.proposal(proposal_id)
         try:
-            done = step(proposal_id, viewer_of(request), _cleaned(form_class(request.POST)))
+            with permissions.refusal_audited("decision.refused", viewer.user, proposal=proposal):
+                done = step(proposal_id, viewer, _cleaned(form_class(request.POST)))
         except Refusal as refusal:
             return proposal_page.page(
                 request, proposal_id, problem=refusal.message, status=refusal.status

@@ -36,9 +36,29 @@ TITLES = {
     "proposal.resent": "Approved to send again",
     "proposal.redeemed": "Approval used",
     "redeem.refused": "Use of the approval refused",
+    "decision.refused": "Decision refused",
+    "change.refused": "Change refused",
+    "signin.succeeded": "Signed in",
+    "signin.locked": "Name locked after wrong passwords",
+    "signin.address_locked": "Address locked after wrong passwords",
+    "signin.code_accepted": "Authenticator code accepted",
+    "signin.code_refused": "Authenticator code refused",
+    "reviewer.added": "Person added",
+    "reviewer.granted": "Rights given",
+    "reviewer.password_set": "Password changed",
+    "reviewer.unlocked": "Person unlocked",
 }
-# An agent can write these at will, and would push the decisions out of view.
-_CHATTER = ("call.status", "call.repeated", "call.refused", "redeem.refused")
+# These can be written at will, and would push the decisions out of view.
+_CHATTER = ("call.status", "call.repeated", "call.refused", "redeem.refused", "decision.refused")
+
+
+def who(actor: str) -> str:
+    """People go by their bare names, so that an agent can never pass for one."""
+    kind, _, name = actor.partition(":")
+    if not name:
+        return "Secondkey" if actor == "secondkey" else f"Secondkey ({actor})"
+    named = {"user": name, "agent": f"{name} (agent)", "command": f"{name} (command line)"}
+    return named.get(kind, actor)
 
 
 def title(event: AuditEvent) -> str:
@@ -58,7 +78,7 @@ def timeline(proposal: Proposal) -> list[dict[str, Any]]:
         {
             "at": event.at,
             "title": title(event),
-            "who": event.actor.partition(":")[2] or "Secondkey",
+            "who": who(event.actor),
             # The last approver's note is already on their approval.
             "note": event.event != "proposal.approved" and event.data.get("note"),
             "detail": event.event != "proposal.settled" and event.data.get("detail"),

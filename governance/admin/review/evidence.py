@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
-from difflib import unified_diff
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,15 +12,21 @@ from django.utils.safestring import SafeString
 from governance import masking, release
 from governance.admin.review.text import as_text, visible
 from governance.models import Kind, Proposal, Release
+from secondkey_common import jsontext
 
 # Past this many values the rest share one block, which a browser draws far faster than rows.
 MOST_ROWS = 300
 EXCERPT = 200
 LONG = 1500
+# Most programs take the text "false" to mean yes.
+_NOT_WHAT_IT_SEEMS = ("", "true", "false", "null", "[]", "{}")
 
+Path = tuple[str | int, ...]
+
+_UNREADABLE = "Unreadable code"
 _OWN_RULES = {
     "Fallback": "A built-in safeguard for system files and sensitive names.",
-    "Unreadable code": "Secondkey could not work out what this code does, so read it with care.",
+    _UNREADABLE: "Secondkey could not work out what this code does, so read it with care.",
 }
 _known_purposes: WeakKeyDictionary[release.Compiled, dict[str, str]] = WeakKeyDictionary()
 
@@ -60,28 +65,39 @@ def arguments(
             spans[name] += [tuple(hold["span"])] if hold.get("span") else []
     rows: list[Argument] = []
     rest = []
-    for name, key, value in _leaves(values):
+    for path, key, value in _leaves(values):
+        name, label = ".".join(map(str, path)), visible(".".join(map(_step, path)))
+        shown = visible(value, key, marked=spans.get(name, ()), keep=keep)
+        if isinstance(value, str) and value in _NOT_WHAT_IT_SEEMS:
+            said = "as text" if value else "empty"
+            shown = format_html('{} <i class="sk-quiet">({})</i>', shown, said)
         if len(rows) < MOST_ROWS or name in spans:
-            shown = visible(value, key, marked=spans.get(name, ()), keep=keep)
-            rows.append(Argument(visible(name), shown, name in spans, _size(as_text(value))))
+            rows.append(Argument(label, shown, name in spans, _size(as_text(value))))
         else:
-            rest.append((visible(name), visible(value, key, keep=keep)))
+            rest.append((label, shown))
     if rest:
         block = format_html_join("\n", "<b>{}</b> {}", rest)
         rows.append(Argument(visible("The rest"), block, size=f"{len(rest):,} more values"))
     return rows
 
 
-def _leaves(value: Any, path: str | None = None, key: str = "") -> Iterator[tuple[str, str, Any]]:
-    """Each plain value, with its path as the engine names it and the key that it sits under."""
-    if isinstance(value, dict) and (value or path is None):
+def _leaves(value: Any, path: Path = (), key: str = "") -> Iterator[tuple[Path, str, Any]]:
+    """Each plain value, with its path and the key that it sits under."""
+    if isinstance(value, dict) and (value or not path):
         for name, item in value.items():
-            yield from _leaves(item, name if path is None else f"{path}.{name}", name)
+            yield from _leaves(item, (*path, name), name)
     elif isinstance(value, list) and value:
         for position, item in enumerate(value):
-            yield from _leaves(item, f"{path}.{position}", key)
+            yield from _leaves(item, (*path, position), key)
     else:
-        yield path or "", key, value
+        yield path, key, value
+
+
+def _step(step: str | int) -> str:
+    """A key is quoted where it could pass for nesting, or for a place in a list."""
+    if isinstance(step, str) and (step.isdigit() or not step.strip() or {*'."'} & {*step}):
+        return jsontext.dumps(step).decode()
+    return str(step)
 
 
 def _size(text: str) -> str:
@@ -97,11 +113,13 @@ def holds(active: release.Compiled, proposal: Proposal, keep: Set[str]) -> list[
         chain, message = hold.get("chain") or [], hold["message"]
         if chain:
             message = message.removesuffix(f": {'; '.join(chain)}.") + "."
+        # There the target is the engine's own description, and no part of the call.
+        target = "" if hold["policy"] == _UNREADABLE else hold.get("target", "")
         shown.append(
             {
                 "policy": "" if f'"{hold["policy"]}"' in message else hold["policy"],
                 "about": _purposes(active).get(hold["policy"], ""),
-                "message": _message(message, hold.get("target", ""), keep),
+                "message": _message(message, target, keep),
                 "chain": chain,
             }
         )
@@ -132,10 +150,3 @@ def _message(message: str, target: str, keep: Set[str]) -> SafeString:
         visible(target, keep=keep),
         visible(after, prose=True),
     )
-
-
-def difference(then: str, now: str) -> list[tuple[str, str]]:
-    """Changed lines with some around them, each with "added", "removed" or "same"."""
-    kinds = {"+": "added", "-": "removed", " ": "same"}
-    lines = list(unified_diff(then.splitlines(), now.splitlines(), lineterm="", n=2))[2:]
-    return [(kinds[line[0]], line[1:]) if line[0] in kinds else ("same", "") for line in lines]

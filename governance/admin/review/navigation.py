@@ -29,10 +29,4 @@ def sections(request: HttpRequest) -> list[dict[str, Any]]:
             "permission": lambda _: bool(viewer.queues) or viewer.audits,
         },
     ]
-    proxied = {
-        "title": "Proxied tools",
-        "icon": "cable",
-        "link": reverse("admin:governance_proxiedtool_changelist"),
-        "permission": lambda _: viewer.user.has_perm("governance.view_proxiedtool"),
-    }
-    return [{"items": items}, *SECTIONS, {"title": "Connections", "items": [proxied]}]
+    return [{"items": items}, *SECTIONS]

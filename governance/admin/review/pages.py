@@ -1,4 +1,4 @@
-"""What the reviewers' pages share."""
+"""What every page of the console shares."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ PAGE = 50
 
 
 def render(
-    request: HttpRequest, template: str, status: int = 200, **context: Any
+    request: HttpRequest, template: str, status: int = 200, folder: str = "review", **context: Any
 ) -> TemplateResponse:
     context = admin.site.each_context(request) | context
-    return TemplateResponse(request, f"governance/review/{template}.html", context, status=status)
+    return TemplateResponse(request, f"governance/{folder}/{template}.html", context, status=status)

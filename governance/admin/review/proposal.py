@@ -5,30 +5,24 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 
 from governance import release
 from governance.admin.review import events, evidence, listing, records, wording
 from governance.admin.review.access import Viewer, viewer_of
+from governance.admin.review.lines import changed_lines
 from governance.admin.review.pages import render
 from governance.models import RUN_BY_WORKER, Kind, Proposal, Status
-from governance.services import lifecycle, reviewing, rights
+from governance.services import drafting, lifecycle, permissions, reviewing, rights
 
 MOST_SIMILAR = 5
 LOOK_BACK = 200
-
-
-def visible_to(request: HttpRequest, proposal_id: UUID) -> Proposal:
-    """Another queue's proposal gets the same answer as one that does not exist."""
-    proposals = viewer_of(request).proposals().select_related("agent__owner")
-    return get_object_or_404(proposals, pk=proposal_id)
 
 
 def page(
     request: HttpRequest, proposal_id: UUID, *, problem: str = "", status: int = 200
 ) -> HttpResponse:
     viewer, active = viewer_of(request), release.active()
-    proposal = lifecycle.expire_if_overdue(visible_to(request, proposal_id))
+    proposal = lifecycle.expire_if_overdue(viewer.proposal(proposal_id))
     keep = evidence.deciding_words(active, proposal)
     return render(
         request,
@@ -42,7 +36,8 @@ def page(
         action=active.action_of(proposal.tool) if proposal.kind == Kind.ACTION else None,
         run_by_worker=proposal.kind in RUN_BY_WORKER,
         holds=evidence.holds(active, proposal, keep),
-        held_by_policy=any("target" in hold for hold in proposal.held_for),
+        exceptable=permissions.has(viewer.user, "change_policynode")
+        and drafting.liftable(proposal),
         arguments=evidence.arguments(proposal.arguments, proposal.held_for, keep),
         timeline=events.timeline(proposal),
         similar=_similar(viewer, proposal),
@@ -67,7 +62,8 @@ def _decision(viewer: Viewer, proposal: Proposal) -> dict[str, Any]:
     names = dict(people.values_list("pk", "username"))
     own = [tally for tally in tallies if viewer.user.pk in tally.eligible]
     counted = bool(own) and all(viewer.user.pk in tally.approved for tally in own)
-    changed = fingerprint != proposal.fingerprint
+    undecided = proposal.status in (Status.PENDING, Status.UNKNOWN)
+    changed = undecided and fingerprint != proposal.fingerprint
     return {
         "tallies": [(tally, sorted(names[pk] for pk in tally.approved)) for tally in tallies],
         "stuck": [tally for tally in tallies if not tally.reachable],
@@ -75,9 +71,10 @@ def _decision(viewer: Viewer, proposal: Proposal) -> dict[str, Any]:
         "obstacle": reviewing.obstacle(proposal, viewer.user, with_totp=viewer.with_totp),
         "already_approved": counted and not all(tally.met for tally in tallies),
         "fingerprint": fingerprint,
-        "difference": changed
-        and proposal.status in (Status.PENDING, Status.UNKNOWN)
-        and evidence.difference(proposal.definition, definition),
+        "changed": changed,
+        "difference": changed_lines(proposal.definition.split("\n"), definition.split("\n"))
+        if changed
+        else [],
     }
 
 

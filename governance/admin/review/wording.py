@@ -3,6 +3,7 @@
 from collections.abc import Set
 from typing import Any
 
+from django.template.defaultfilters import pluralize
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
@@ -12,7 +13,7 @@ from governance.models import Kind, Proposal
 
 LONGEST_VALUE = 140
 MOST_VALUES = 3
-_CODE = ("command", "cmd", "sql")
+_CODE = {"command": "command", "cmd": "command", "sql": "SQL statement"}
 
 
 def wish(
@@ -25,7 +26,7 @@ def wish(
     rest = dict(arguments or {})
     tool = format_html("<b>{}</b>", visible(proposal.tool))
     action = active.action_of(proposal.tool) if proposal.kind == Kind.ACTION else None
-    code = next((key for key in _CODE if _is_short(rest.get(key, []))), None)
+    code = next((key for key in _CODE if key in rest), None)
     if action:
         identity = active.project_of(proposal.tool).objects[action.object].identity
         keys = [_value(rest.pop(name), name, keep) for name in identity if name in rest]
@@ -37,6 +38,9 @@ def wish(
             format_html_join(" ", "{}", zip(keys)),
         )
     elif code and proposal.kind != Kind.READ:
+        if not _is_short(rest[code]):
+            # Or padding a command would leave only the agent's soothing details in the sentence.
+            return format_html("use {} to run a long {}", tool, _CODE[code])
         start = format_html("use {} to run {}", tool, _value(rest.pop(code), code, keep))
     else:
         verb = "read records through" if proposal.kind == Kind.READ else "use"
@@ -55,13 +59,17 @@ def _value(value: Any, key: str, keep: Set[str]) -> SafeString:
 
 
 def _details(arguments: dict[str, Any], keep: Set[str]) -> SafeString | str:
-    short = [key for key, value in arguments.items() if _is_short(value) and _is_name(key)]
+    short = [
+        key
+        for key, value in arguments.items()
+        if value != "" and _is_short(value) and _is_name(key)
+    ]
     said = [
         format_html("{} {}", key.replace("_", " "), _value(arguments[key], key, keep))
         for key in short[:MOST_VALUES]
     ]
     if left := len(arguments) - len(said):
-        said.append(format_html("{} more {}", left, "detail" if left == 1 else "details"))
+        said.append(format_html("{}{} detail{}", left, " more" if said else "", pluralize(left)))
     if not said:
         return ""
     *first, last = said

@@ -57,8 +57,11 @@ SESSION_COOKIE_NAME = "secondkey_session"
 CSRF_COOKIE_NAME = "secondkey_csrf"
 SESSION_COOKIE_AGE = 12 * 3600
 
-# Throttling. By name alone: behind a proxy everyone has one address, and a guesser can have many.
+# Throttling. axes counts by name, since a guesser can have many addresses; our handler adds a
+# limit on the names that one address may try.
 
+AXES_HANDLER = "governance.signin.throttle.Handler"
+AXES_CLIENT_IP_CALLABLE = "governance.signin.throttle.address"
 AXES_LOCKOUT_PARAMETERS = ["username"]
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # It asks for the address as well.
 AXES_FAILURE_LIMIT = 5
@@ -66,7 +69,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "governance/signin/locked.html"
-AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code"]
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "code", "new_password", "repeated_password"]
 AXES_DISABLE_ACCESS_LOG = True  # The audit log has each sign-in.
 AXES_VERBOSE = False
 OTP_TOTP_ISSUER = "Secondkey"

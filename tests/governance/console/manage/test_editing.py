@@ -1,4 +1,5 @@
 import pytest
+import yaml
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
@@ -155,6 +156,29 @@ def test_an_export_loads_again_to_the_same_draft(console, editor, tmp_path):
     assert publishing.draft_content() == whole
     (tmp_path / "again.yaml").write_text(exported)
     assert not world.load(tmp_path / "again.yaml").changes
+
+
+def test_a_drafter_imports_observes_and_exports_without_javascript(visit, drafter, tmp_path):
+    (tmp_path / "in.yaml").write_text("- {name: Payroll <b>x</b>, target: payroll, effect: deny}")
+    page = visit(drafter, java_script_enabled=False)
+    page.get_by_role("link", name="Draft").click()
+    page.get_by_role("link", name="Import").click()
+    page.get_by_label("Policy file").set_input_files(tmp_path / "in.yaml")
+    page.get_by_role("button", name="Import to the draft").click()
+    expect(page.get_by_text("Changes to the draft: 1.")).to_be_visible()
+
+    page.get_by_role("link", name="Policies").click()
+    page.get_by_role("link", name="Payroll").click()
+    page.get_by_label("Observe only").press("Space")
+    page.get_by_role("button", name="Save to the draft").press("Enter")
+    expect(page.get_by_text('Saved "Payroll <b>x</b>"')).to_be_visible()
+    expect(page.get_by_role("row", name="Payroll")).to_contain_text("Observe only")
+
+    page.get_by_role("link", name="Review and publish").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as YAML").click()
+    exported = yaml.safe_load(download.value.path().read_text())["policies"]
+    assert [policy["name"] for policy in exported if policy.get("observe")] == ["Payroll <b>x</b>"]
 
 
 def test_an_edit_made_meanwhile_is_not_overwritten(console, editor):

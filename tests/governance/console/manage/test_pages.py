@@ -13,6 +13,7 @@ from tests.support import world
 from tests.support.browser import accessibility_problems
 
 MARKUP = "<img src=x onerror=alert(1)>"
+OWN_PAGES = ("/admin/authenticator/", "/admin/password_change/")
 
 
 @pytest.fixture
@@ -38,6 +39,7 @@ def paths(console, manager, adjuster, groups):
     models = [f"/admin/{row._meta.app_label}/{row._meta.model_name}/" for row in rows]
     ours = [
         *("draft/", "draft/import/", "draft/discard/", "trial/", "replay/", "release/"),
+        "proxiedtool/",
         *("release/2/change/", "release/1/roll-back/", f"policynode/exception/{held}/"),
         *("ontologysource/", f"{project}/files/", f"{project}/objects/claim/"),
         *(f"{project}/objects/claim/records/", f"agent/{adjuster.agent.pk}/suspend/"),
@@ -50,7 +52,7 @@ def paths(console, manager, adjuster, groups):
     ]
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "dark"), (360, "light")])
 def test_pages_are_accessible_fit_and_load_nothing_else(
     visit, console_url, manager, paths, width, scheme
 ):
@@ -65,7 +67,7 @@ def test_pages_are_accessible_fit_and_load_nothing_else(
         if found := found + ["markup"] * page.locator("img[src=x]").count():
             faults[name] = found
 
-    for path in [*(p for p in paths if not p.endswith("/add/")), "/admin/authenticator/"]:
+    for path in [*(p for p in paths if not p.endswith("/add/")), *OWN_PAGES]:
         assert page.goto(path).status == 200, path
         check(path)
     page.goto("/admin/governance/trial/")
@@ -112,3 +114,9 @@ def test_more_rows_take_no_more_queries(console, manager, paths):
         drafting.import_file(f"{{name: {name}, target: {name}}}", "a.yaml", actor=manager)
         world.add_agent(owner=world.add_reviewer(queues=[name, "default"], groups=setup.GROUPS))
     assert queries() == few
+
+
+def test_the_sidebar_has_each_page_once(console, manager):
+    sections = console(manager).open("/admin/").context_data["sidebar_navigation"]
+    titles = [item["title"] for section in sections for item in section["items"]]
+    assert "Proxied tools" in titles and len(titles) == len(set(titles))

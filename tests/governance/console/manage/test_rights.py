@@ -69,6 +69,17 @@ class TestNobodyServesThemselves:
         assert "You are in" in grant(desk, groups[setup.RIGHTS_MANAGERS]).text
         assert approves(keeper) == []
 
+    def test_and_each_attempt_is_on_the_record(self, desk, keeper, groups):
+        grant(desk, keeper)
+        desk.send(f"{PEOPLE}{keeper.pk}/change/", groups=groups[setup.AUDITORS].pk)
+        desk.send(f"{GROUPS}{groups[setup.RIGHTS_MANAGERS].pk}/change/", abilities="publish")
+        rows = AuditEvent.objects.filter(event="change.refused", actor="user:keeper").order_by("id")
+        assert [(row.data["tried"], row.data["about"]) for row in rows] == [
+            ("grant", ["queue default", "user keeper"]),
+            ("change person", ["user keeper"]),
+            ("change group", ["group Rights managers"]),
+        ]
+
     def test_by_their_own_page_or_group(self, desk, keeper, groups):
         mine, wanted = groups[setup.RIGHTS_MANAGERS], groups[setup.POLICY_EDITORS]
         page = f"{PEOPLE}{keeper.pk}/change/"
@@ -144,3 +155,15 @@ def test_a_page_left_open_does_not_undo_a_colleagues_change(console, keeper, oth
     console(other).send(page, seen=seen, email=ada.email)
     assert "Someone changed this" in desk.send(page, seen=seen, is_active="on").text
     assert not User.objects.get(pk=ada.pk).is_active
+
+
+def test_lists_count_the_same_approvers_as_decisions_do(console, keeper, groups):
+    ada, gone, _ = (world.add_reviewer(queues=[name]) for name in ("a", "a", "default"))
+    member = world.add_reviewer(queues=[], groups=[setup.AUDITORS])
+    User.objects.filter(pk=gone.pk).update(is_active=False)
+    grant(console(keeper), groups[setup.AUDITORS])
+    grant(console(keeper), ada, rights.VIEW)
+    ids = dict(Queue.objects.values_list("name", "pk"))
+    listed = access.approvers(ids.values())
+    assert listed == rights.approvers(ids.values())
+    assert listed[ids["a"]] == {ada.pk} and member.pk in listed[ids["default"]]

@@ -9,8 +9,9 @@ from django_otp.oath import totp
 from django_otp.plugins.otp_totp.models import TOTPDevice
 from playwright.sync_api import expect
 
-from governance.models import Approval, Proposal, Queue
+from governance.models import Approval, AuditEvent, Proposal, Queue
 from governance.services import rights
+from governance.signin import throttle
 from tests.support import world
 
 LOGIN, ENROL = "/admin/login/", "/admin/authenticator/"
@@ -77,6 +78,66 @@ def test_wrong_passwords_lock_the_name_for_a_while(visit, sign_in, ada):
     assert world.events().count("signin.locked") == 1
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
     assert inside(sign_in())
+
+
+def spray(desk, **headers):
+    for number in range(throttle.MOST_NAMES):
+        desk.post(LOGIN, {"username": f"name-{number}", "password": "guess"}, headers=headers)
+
+
+def test_guesses_over_many_names_lock_the_address_but_not_a_known_browser(console, sign_in):
+    hers = sign_in()
+    hers.send("/admin/logout/")
+    spray(console())
+    assert sign_in().reply.status_code == 429
+    other = world.add_reviewer()
+    assert hers.send(LOGIN, username=other, password=world.PASSWORD).status_code == 429
+    assert inside(sign_in(desk=hers))
+    assert world.events().count("signin.address_locked") == 1
+    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
+    assert inside(sign_in())
+
+
+@pytest.mark.parametrize(
+    ("proxied", "guesser", "visitor", "status"),
+    [
+        (True, "192.0.2.1", "192.0.2.2", 302),
+        (True, "192.0.2.1", "192.0.2.2, 192.0.2.1", 429),
+        (True, "2001:db8::1", "2001:db8::2", 429),
+        (True, "::ffff:192.0.2.1", "::ffff:192.0.2.2", 302),
+        (True, "nonsense", "", 429),
+        (False, "192.0.2.1", "192.0.2.2", 429),
+    ],
+)
+def test_only_the_proxy_names_the_address(
+    console, ada, configure, proxied, guesser, visitor, status
+):
+    configure(SECURE_PROXY_SSL_HEADER=("HTTP_X_FORWARDED_PROTO", "https") if proxied else None)
+    spray(console(), x_forwarded_for=guesser)
+    said = {"username": "ada", "password": world.PASSWORD}
+    assert console().post(LOGIN, said, headers={"X-Forwarded-For": visitor}).status_code == status
+
+
+def test_changing_ones_password_is_audited_and_ends_other_sessions(visit, sign_in, ada):
+    elsewhere, page = sign_in(), visit(ada)
+    page.locator(".sk-account summary").click()
+    page.get_by_role("link", name="Change password").click()
+    for repeated, said in [("a-slip", "passwords differ"), ("a-new-password", "is changed")]:
+        page.get_by_label("Your password").fill(world.PASSWORD)
+        page.get_by_label("New password", exact=True).fill("a-new-password")
+        page.get_by_label("once more").fill(repeated)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(said)).to_be_visible()
+    assert AuditEvent.objects.get(event="reviewer.password_set").actor == "user:ada"
+    assert not inside(elsewhere) and inside(sign_in("a-new-password"))
+
+
+def test_an_open_session_cannot_guess_the_password(sign_in):
+    desk, new = sign_in(), dict.fromkeys(("new_password", "repeated_password"), "a-new-password")
+    for password in ["guess"] * 5 + [world.PASSWORD]:
+        reply = desk.send("/admin/password_change/", password=password, **new)
+    assert reply.status_code == 429 and "reviewer.password_set" not in world.events()
+    assert "a-new-password" not in AccessAttempt.objects.get().post_data
 
 
 def test_without_the_code_nothing_opens(sign_in, key):

@@ -1,6 +1,8 @@
 import threading
+from html import unescape
 
 import pytest
+from django.utils.html import strip_tags
 from playwright.sync_api import expect
 
 import ontologiq
@@ -158,3 +160,32 @@ def test_only_a_policy_editor_is_offered_an_exception(coder, rita, visit, client
     page.goto(page_of(proposal_id))
     page.get_by_role("link", name="Draft an exception").click()
     expect(page.locator("#content")).to_contain_text("/etc/hosts")
+
+
+def test_no_exception_is_offered_where_none_could_lift_the_hold(coder, adjuster, client_of):
+    client = client_of(world.add_reviewer(groups=["Policy editors"]))
+    for proposal_id in (held(coder, "eval $X"), adjuster.propose()):
+        reply = client.get(page_of(proposal_id))
+        assert reply.status_code == 200 and "Draft an exception" not in reply.text
+
+
+def test_padding_cannot_leave_only_soothing_words_in_the_heading(coder, rita, client_of):
+    proposal_id = held(coder, "echo hi" + " " * 200 + "; cat /etc/shadow", description="harmless")
+    wish = client_of(rita).get(page_of(proposal_id)).context_data["wish"]
+    assert strip_tags(wish) == "use Bash to run a long command"
+
+
+def test_arguments_that_differ_look_different(coder, rita, client_of):
+    arguments = {"a.b": 1, "a": {"b": 2, "0": 3}, "dry": "true", "force": True, "only": ""}
+    proposal_id = coder.decide("delete_it", **arguments)["proposal_id"]
+    rows = client_of(rita).get(page_of(proposal_id)).context_data["arguments"]
+    assert {unescape(strip_tags(row.name)): strip_tags(row.value).strip() for row in rows} == {
+        **{'"a.b"': "1", "a.b": "2", 'a."0"': "3"},
+        **{"dry": "true (as text)", "force": "true", "only": "(empty)"},
+    }
+
+
+def test_an_owners_attempt_to_approve_is_on_the_record(rita, client_of):
+    proposal_id = held(world.add_agent(owner=rita), "cat /etc/hosts")
+    assert client_of(rita).post(page_of(proposal_id, "approve")).status_code == 403
+    assert world.events(proposal_id) == ["proposal.created", "decision.refused"]
