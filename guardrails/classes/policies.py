@@ -34,8 +34,9 @@ class ClassPolicies:
         self._problems: list[Problem] = []
         self._axioms = Axioms(triples)
         self._patterns = Patterns(programs)
+        self._whole_scope = Scope(programs, READ, ())  # Shared by the classes with no sk:except.
         # By class: each rule on it, with the classes that the rule leaves alone.
-        self._rules: dict[str, list[tuple[Rule, list[str]]]] = defaultdict(list)
+        self._rules: dict[str, list[tuple[Rule, tuple[str, ...]]]] = defaultdict(list)
         patterns = self._member_patterns(triples, members)
         self.populated = frozenset(patterns)
         goals = self._add_policies(policies, triples, programs)
@@ -88,7 +89,7 @@ class ClassPolicies:
             targets, excepted = (
                 self._classes_in(policy, key, triples) for key in ("target", "except")
             )
-            entry = Rule(policy, programs), excepted
+            entry = Rule(policy, programs), tuple(excepted)
             for name in targets:
                 self._rules[name].append(entry)
             goals.update(targets, excepted)
@@ -99,7 +100,7 @@ class ClassPolicies:
         }
         for name in restricted:
             if local_name(name) == SECURITY_RESTRICTION:
-                self._rules[name].append((Rule({"name": SECURITY_RESTRICTION}, programs), []))
+                self._rules[name].append((Rule({"name": SECURITY_RESTRICTION}, programs), ()))
                 goals.add(name)
         return goals
 
@@ -148,7 +149,7 @@ class ClassPolicies:
                     triples, name, f'sk:except "{text}" is not a {" or ".join(kinds)} pattern'
                 )
             excepted += fitting
-        member = name, Scope(programs, READ, excepted)
+        member = name, Scope(programs, READ, excepted) if excepted else self._whole_scope
         for kind, pattern in entries:
             if fault := fault_in(kind, pattern):
                 self._fault(triples, name, f'sk:{kind} "{pattern}" is not valid: {fault}')

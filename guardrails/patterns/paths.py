@@ -1,5 +1,6 @@
 """Path patterns: anchored ones, and ones that match in any folder."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +15,11 @@ Segments = tuple[str, ...]
 _HOME = "~"
 # Where homes lie; STAR stands for the user's name.
 _HOMES: tuple[Segments, ...] = (("root",), ("home", STAR), ("users", STAR), ("c:", "users", STAR))
-_ABOVE_HOMES = frozenset(home[0] for home in _HOMES)
+# Rarer places, and Windows' homes as WSL and Git Bash spell them. Only a path inside one counts.
+_in_other_home = re.compile(
+    r"(?:(?:(?:mnt/|cygdrive/)?[a-z]:?|system/volumes/data)/users|var/home)/[^/]+"
+    r"|(?:private/)?var/root(?![^/])"
+).match
 
 
 def parse(pattern: str) -> tuple[bool, Segments]:
@@ -24,7 +29,7 @@ def parse(pattern: str) -> tuple[bool, Segments]:
     elif "://" in pattern:
         raise ValueError("a URL is not a path; use network_restriction")
     try:
-        anchor, segments = resolve(with_home(pattern).lower())
+        anchor, segments = resolve(with_home(pattern).casefold())
     except PastLimit as error:
         raise ValueError(str(error)) from None
     if anchor == ".." or HOLE in segments:
@@ -76,7 +81,7 @@ class PathIndex:
         parts, anchor = target.parts, target.anchor
         if anchor == "/":
             hits = self._walk(parts, YES, levels, target.marked)
-            if self._has_homes and parts and (parts[0] in _ABOVE_HOMES or target.marked):
+            if self._has_homes and parts:
                 for view, grade in _as_home(parts, levels):
                     hits += self._walk(view, grade, levels, target.marked)
         elif anchor == "~":
@@ -150,6 +155,8 @@ class PathIndex:
 
 def _as_home(parts: Segments, levels: int) -> Iterator[tuple[Segments, int]]:
     """The same path written from `~`, if it lies in a home or takes one in."""
+    if parts[:1] != ("c:",) and (other := _in_other_home("/".join(parts))):
+        yield (_HOME, *parts[other[0].count("/") + 1 :]), YES
     for home in _HOMES:
         if not parts or (parts[0] != home[0] and parts[0].isprintable()):
             continue

@@ -15,10 +15,11 @@ from guardrails.limits import (
 )
 from guardrails.targets.braces import expand_glob
 from guardrails.targets.hosts import host_targets, is_connection_string, is_url, mail_targets
-from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, WRITE, Target, unread
+from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, UNKNOWN, WRITE, Target, unread
 from guardrails.targets.names import any_table, name_target, named_table, split_name
 from guardrails.targets.patches import patched_files
 from guardrails.targets.paths import (
+    file_server,
     is_file_url,
     is_rooted,
     join,
@@ -27,24 +28,19 @@ from guardrails.targets.paths import (
     plain_path_target,
 )
 from guardrails.targets.programs import Programs
+from guardrails.targets.prose import is_plainly_sql, opens_like_sql
 from guardrails.targets.tools import Tool, words_of
 
-_FOLDER_KEYS = ("cwd", "workdir", "workingdir", "workingdirectory", "directory", "dir")
+_FOLDER_KEYS = (
+    *("cwd", "workdir", "workingdir", "workingdirectory", "directory", "dir", "folder"),
+    *("basedir", "rootdir", "dirpath", "folderpath", "directorypath"),
+)
 _WORD_KEYS = ("args", "argv", "arguments")
 _SOURCE_WORDS = frozenset({"source", "sources", "src", "from", "old"})
+_RESULT_WORDS = frozenset({"output", "out", "dest", "dst", "destination", "save"})
+_changes_shell = re.compile(r"\b(?:cd|pushd|export)\s|\w=").search
 # `code` is also a voucher, an airport or a status; one plain token runs nothing.
 _token = re.compile(r"[\w.#/+-]*").fullmatch
-_opens_like_sql = re.compile(
-    r"[\s(;]*+(?:--|/\*|#|(?:select|with|insert|update|delete|merge|replace|create|alter|drop|truncate"
-    r"|copy|explain|call|do|exec|execute|grant|revoke|begin|start|set|use|table|from|attach|load"
-    r"|rename|lock|pragma|show|describe|declare|prepare|values|commit)\b)",
-    re.I,
-).match
-_plainly_sql = re.compile(
-    r"\b(?:(?:delete\s+from|insert\s+into|merge\s+into|(?:drop|alter)\s+table)\s"
-    r"|update\s+\S{1,200}\s+set\s|select\s.{1,500}\sfrom\s)",
-    re.I | re.S,
-).search
 
 Siblings = Mapping[Any, Any]
 
@@ -82,6 +78,8 @@ class CallReader:
                 kind = (tool.declares_paths and tool.declared_at(argument)) or kind
                 if kind == "text" and str(key).lower() in _CARRIERS.get(inherited, ()):
                     kind = inherited
+                elif inherited in ("path", "address") and "." in str(key):  # A map by name.
+                    _READERS[inherited](self, str(key), argument, {})
             if not isinstance(value, str):
                 self._nested(value, argument, kind, members, depth + 1)
             elif kind != "text":
@@ -102,6 +100,8 @@ class CallReader:
         elif kind == "shell" and _is_words(value, argument):
             self._shell("", [str(word) for word in value], argument, siblings)
         else:
+            if kind == "shell":
+                self._in_one_shell(value, argument, siblings)
             for position, item in enumerate(value):
                 if not isinstance(item, str):
                     self._nested(item, f"{argument}.{position}", kind, siblings, depth + 1)
@@ -110,15 +110,26 @@ class CallReader:
                     if len(self.targets) > MAX_TARGETS:
                         break
 
+    def _in_one_shell(self, commands: Any, argument: str, siblings: Siblings) -> None:
+        """A list of commands may be run by one shell, in which a `cd` lasts."""
+        lines = [each for each in commands if isinstance(each, str)]
+        if any(map(_changes_shell, lines[:-1])):
+            count = len(self.targets)
+            self._shell("\n".join(lines), [], argument, siblings)
+            for target in self.targets[count:]:
+                target.sure, target.span = False, None
+
     def _read_path(self, text: str, argument: str, siblings: Siblings) -> None:
         tool = self.tool
+        if server := file_server(text):
+            self.targets += host_targets(server, tool.access, argument)
         if ":" in text and is_url(text.strip()) and not is_file_url(text.strip()):
             self.targets += host_targets(text, tool.access, argument, self.cwd)
             if ".." not in text:  # A file tool would resolve `http://x/../..` as a path.
                 return
         cwd, descends = self.cwd, tool.descends
         accesses: tuple[str, ...] = (tool.access,)
-        if len(siblings) > 1:
+        if len(siblings) > 1 or "." in argument:
             cwd, accesses = self._path_in_context(text, argument, siblings)
             descends = descends or siblings.get("recursive") is True
         for access in accesses:
@@ -136,8 +147,10 @@ class CallReader:
             runs = _sibling(siblings, ("command", "cmd", "script")) is not None
             return self.cwd, (READ if runs and not tool.fixed_access else tool.access,)
         folder = self._folder(siblings)
-        if tool.fixed_access or not tool.moves:
+        if tool.fixed_access:
             return folder, (tool.access,)
+        if not tool.moves:
+            return folder, (_access_by_name(argument, tool),)
         if _SOURCE_WORDS.isdisjoint(words_of(argument)) and text is not siblings.get("path"):
             return folder, (WRITE,)
         return folder, (READ, DELETE)
@@ -152,7 +165,7 @@ class CallReader:
             self._read_path(text, argument, siblings)
 
     def _read_glob(self, text: str, argument: str, siblings: Siblings) -> None:
-        folder = self._folder(siblings, ("path", "folder", *_FOLDER_KEYS))
+        folder = self._folder(siblings, ("path", *_FOLDER_KEYS))
         if folder == self.cwd and self.cwd and not is_rooted(text):
             self._read_path(".", argument, {})
         for glob in expand_glob(text) if not text.startswith("!") else ():
@@ -171,6 +184,10 @@ class CallReader:
             for target in targets:
                 target.port = target.port or int(port)
         self.targets += targets
+        if len(siblings) > 1 and targets and targets[0].url_path is not None and "?" not in text:
+            path = _sibling(siblings, ("path", "endpoint"))
+            if isinstance(path, str) and path is not text and not is_url(path):
+                self.targets += host_targets(f"{text}/{path}", self.tool.access, argument, self.cwd)
 
     def _read_address(self, text: str, argument: str, siblings: Siblings) -> None:
         self.targets += mail_targets(text, self.tool.access, argument)
@@ -191,7 +208,10 @@ class CallReader:
         return any(self.tool.kind_of(str(key)) in kinds for key in siblings)
 
     def _read_table(self, text: str, argument: str, siblings: Siblings) -> None:
-        schema = _sibling(siblings, ("schema", "schemaname")) if len(siblings) > 1 else None
+        if len(siblings) == 1 and "," not in text:
+            self.targets += named_table(text, self.tool.access, argument)
+            return
+        schema = _sibling(siblings, ("schema", "schemaname"))
         for name in text.split(",", MAX_TARGETS):
             if schema and isinstance(schema, str) and "." not in name:
                 name = f"{schema}.{name}"
@@ -203,19 +223,21 @@ class CallReader:
     def _shell(self, text: str, words: list[str], argument: str, siblings: Siblings) -> None:
         from guardrails.targets.shell import read_shell
 
-        folder, stdin = self.cwd, ""
+        folder, stdin, variables = self.cwd, "", {}
         if len(siblings) > 1:
             folder, more = self._folder(siblings), _sibling(siblings, _WORD_KEYS)
             given = _sibling(siblings, ("stdin", "input"))
             stdin = given if isinstance(given, str) else ""
+            if isinstance(given := _sibling(siblings, ("env", "environment")), Mapping):
+                variables = {str(name): str(value) for name, value in given.items()}
             if isinstance(more, str):
                 text = f"{text} {more}"
             elif isinstance(more, list | tuple):
                 words = words + [str(word) for word in more]
-        if len(text) + len(stdin) + sum(map(len, words)) > MAX_CODE:
+        if len(text) + len(stdin) + sum(map(len, (*words, *variables.values()))) > MAX_CODE:
             raise PastLimit(f"a command is longer than {MAX_CODE:,} characters")
         context = argument, self.programs, self._deadline()
-        self.targets += read_shell(text, words, stdin, folder, *context)
+        self.targets += read_shell(text, words, stdin, variables, folder, *context)
 
     def _deadline(self) -> Deadline:
         if self.deadline:
@@ -233,9 +255,9 @@ class CallReader:
         self.targets += read_sql(text, dialect, argument, self.cwd, self._deadline(), guessed)
 
     def _read_query(self, text: str, argument: str, siblings: Siblings) -> None:
-        if _opens_like_sql(text):
+        if opens_like_sql(text):
             # With a tool that runs queries, what is plainly SQL asks even if it does not parse.
-            plainly = self.tool.runs_queries and _plainly_sql(text)
+            plainly = self.tool.runs_queries and is_plainly_sql(text)
             self._read_sql(text, argument, siblings, guessed=not plainly)
 
     def _read_code(self, text: str, argument: str, siblings: Siblings) -> None:
@@ -261,6 +283,14 @@ def _sibling(siblings: Siblings, names: tuple[str, ...]) -> Any:
     return next((siblings[keys[name]] for name in names if name in keys), None)
 
 
+def _access_by_name(argument: str, tool: Tool) -> str:
+    """An attachment that is sent is read, and a reader may write its `output_path`."""
+    if tool.sends and "attachment" in argument.lower():
+        return READ
+    writes = tool.access == READ and not _RESULT_WORDS.isdisjoint(words_of(argument))
+    return UNKNOWN if writes else tool.access
+
+
 def _is_words(items: Any, argument: str) -> bool:
     """Whether a list is one command's words, and not a list of commands."""
     if not items or argument.lower().endswith("commands"):
@@ -271,7 +301,13 @@ def _is_words(items: Any, argument: str) -> bool:
 
 
 # Keys that carry their parent's meaning: `{"to": [{"email": ...}]}`.
-_CARRIERS = {"address": ("email", "address", "emailaddress"), "table": ("name",)}
+_CARRIERS = {
+    "address": ("email", "address", "emailaddress"),
+    "table": ("name",),
+    "path": ("name",),
+    "sql": ("text",),
+    "shell": ("program", "executable", "text"),
+}
 _READERS = {
     name.removeprefix("_read_").replace("_", " "): method
     for name, method in vars(CallReader).items()

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote
 from guardrails.limits import MAX_NAME, PastLimit
 from guardrails.targets.model import HOLE, Target, has_mark
 from guardrails.targets.names import name_target
-from guardrails.targets.paths import from_file_url, is_file_url, path_target
+from guardrails.targets.paths import file_server, from_file_url, is_file_url, path_target
 from guardrails.wordlists import word_set
 
 IPV4_MAPPED = 0xFFFF << 32
@@ -26,6 +26,8 @@ _SCHEME = re.compile(
     r"(?:jdbc:|view-source:|blob:|git::)?(?:(https?|wss?|ftp):[/\\]*|([a-z][a-z0-9+._-]*+)://)",
     re.I,
 )
+_AROUND_FILE_URL = re.compile(r"^(?:view-source:|jar:|git::|\w{1,9}\+)(?=file:)", re.I)
+_UNSURE_CLIMB = re.compile(r"\.\.(?:;|%2f|%5c)|%(?:2f|5c)\.\.", re.I)
 _AUTHORITY = re.compile(r"([^/?#]*)([^?#]*)")
 _NO_HOST = re.compile(r"(?:data|about|javascript|urn|tel):(?!\d+(?:/|$))", re.I)
 _MAIL_DOMAIN = re.compile(r"@\s*(?:\[(?:IPv6:)?([^]@]*)\]|([^\s,;<>()\"'@?&]+))", re.I)
@@ -93,8 +95,11 @@ def host_targets(text: str, access: str, argument: str, cwd: str | None = None) 
         return []
     if text[:7].lower() == "mailto:":
         return mail_targets(unquote(text), access, argument)
+    text = _AROUND_FILE_URL.sub("", text)
     if is_file_url(text):
-        return _file(from_file_url(text), cwd, access, argument)
+        server = file_server(text)
+        remote = [_host(server, None, None, access, argument)] if server else []
+        return remote + _file(from_file_url(text), cwd, access, argument)
     found = _SCHEME.match(text)
     scheme = (found[1] or found[2]).lower().partition("+")[0] if found else ""
     rest = text[found.end() :] if found else text
@@ -157,6 +162,12 @@ def _url(scheme: str, rest: str, access: str, argument: str) -> list[Target]:
     target = _host(name, port, segments, access, argument)
     if port is None:
         target.port = _WEB_PORTS.get(scheme)
+    if "%" in path or ";" in path:
+        path = re.sub("%2[eE]", ".", path)
+        if climb := _UNSURE_CLIMB.search(path):  # Some servers take it for a name, and stay.
+            staying = _host(name, port, url_segments(path[: climb.start()]), access, argument)
+            staying.sure = False
+            return [target, staying]
     return [target]
 
 

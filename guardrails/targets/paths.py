@@ -14,7 +14,20 @@ _HOME = re.compile(r"(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\
 _VARIABLE = re.compile(r"\$\{\w+\}|^\$[A-Z_][A-Z_0-9]*(?=[/\\]|$)|^%\w+%")
 _STREAM = re.compile(r"/dev/(?:null|stdin|stdout|stderr|tty|fd/\d+)")
 _PROCESS_LINK = re.compile(r"/proc/[^/]+(?:/task/[^/]+)?/(root|cwd)(?=/|$)", re.I)
-_WINDOWS_PADDING = re.compile(r"(?<=[^. ])[. ]++$|::\$DATA$", re.I)
+_WINDOWS_PADDING = re.compile(r"(?<=[^. ])[. ]++$|(?<=[^:]):.*", re.I)
+
+_climbs_by_backslash = re.compile(r"[^./\\]\\\.\.").search
+_SERVER = re.compile(r"(?:\\\\(?:[?.]\\UNC\\)?|file://)(\w[\w.-]*)[/\\]", re.I)
+# Windows' names for the root of a Linux guest, and for a drive of any machine.
+_SHARED_ROOT = re.compile(
+    r"^[/\\]{2}(?:wsl(?:\$|\.localhost)[/\\][^/\\]+|[\w.-]+[/\\]([a-z])\$)|^[a-z]:(?=[^/\\])", re.I
+)
+
+
+def file_server(text: str) -> str | None:
+    """The machine in `\\\\machine\\share` or `file://machine/path`."""
+    found = _SERVER.match(text)
+    return found[1] if found and not found[1].lower().endswith("localhost") else None
 
 
 def is_rooted(text: str) -> bool:
@@ -90,9 +103,12 @@ def path_target(text: str, cwd: str | None, access: str, argument: str) -> Targe
         value = f"{anchor}/{value}" if value else anchor
     if "://" in text:
         value = without_secrets(text.replace(ONE, "?"))
-    target = Target("path", value or ".", access, argument, tuple([s.lower() for s in segments]))
+    target = Target("path", value or ".", access, argument, tuple([s.casefold() for s in segments]))
     target.anchor = anchor
-    return target.note_marks()
+    target.note_marks()
+    if text.startswith("/") and _climbs_by_backslash(text):
+        target.open = True  # Only on Windows does a backslash let it climb.
+    return target
 
 
 def plain_path_target(text: str, cwd: str | None, access: str, argument: str) -> Target | None:
@@ -106,5 +122,6 @@ def marked_plain_path(text: str) -> str:
     text = text.strip()
     if is_file_url(text):
         return from_file_url(text)
+    text = _SHARED_ROOT.sub(lambda found: f"{found[1]}:" if found[1] else "", text)
     text = _VARIABLE.sub(HOLE, with_home(text.removeprefix("\\\\?\\")))
     return text.replace("*", STAR).replace("?", ONE)

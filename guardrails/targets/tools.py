@@ -86,6 +86,7 @@ class Tool:
         self.access = self.fixed_access or _access(own)
         self.dialect: str | None = settings.get("dialect") or None
         self.moves = not own.isdisjoint(("move", "mv", "rename"))
+        self.sends = not own.isdisjoint(("send", "reply", "forward"))
         self.globs = "glob" in own
         self.on_files = not every.isdisjoint(_FILE_WORDS)
         self.searches = not own.isdisjoint(("grep", "glob", "search", "find", "tree"))

@@ -268,3 +268,26 @@ def test_self_protection(command, verdict):
     protected = Protected("/home/sk/.local/share/secondkey", console)
     engine = Engine.from_document({}, protect=protected)
     assert engine.decide("Bash", {"command": command}, cwd="/srv/app").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("arguments", "verdict"),
+    [
+        ({"url": "https://a.test/v2/../v1/a"}, "allow"),
+        ({"url": "https://a.test/v2/..%2fv1"}, "ask"),
+        ({"url": "https://a.test/v2/%2e%2e;/v1"}, "ask"),
+        ({"path": "/srv/a\\..\\..\\tmp/b"}, "ask"),
+    ],
+)
+def test_a_climb_that_only_some_systems_make_does_not_enter_an_allow_list(arguments, verdict):
+    engine = engine_with(
+        {"policy_type": "network_restriction", "target": "*", "except": "https://a.test/v1"},
+        {"policy_type": "filesystem_restriction", "target": "*", "except": "/tmp"},
+    )
+    assert engine.decide("read", arguments).verdict == verdict
+
+
+def test_sql_text_stays_out_of_the_log(caplog):
+    sql = "SELECT json_extract(a, 'hunter2)x') FROM t; ALTER TABLE t OWNER TO hunter2"
+    Engine.from_nodes([]).decide("run_sql", {"sql": sql}, dialect="mysql")
+    assert "hunter2" not in caplog.text

@@ -1,7 +1,10 @@
 """What each type of pattern matches, surely (deny), possibly (ask) or not at all (allow)."""
 
+import random
+
 import pytest
 
+from guardrails.patterns.substrings import Substrings
 from tests.guardrails.examples import engine_with
 
 # A policy's target and exception, a call's text, and the verdict if the policy denies.
@@ -126,3 +129,15 @@ def test_with_no_cwd_an_allow_list_cannot_tell():
 def test_fallback_exceptions(arguments, verdict):
     exceptions = ["/etc/hosts", "**/admin.py", "admin.example.test", "admin_log"]
     assert engine_with(fallback={"except": exceptions}).decide("read", arguments).verdict == verdict
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_substrings_finds_each_word_once_wherever_it_lies(seed):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices("ab", k=rng.randint(1, 12))) for _ in range(300)]
+    index = Substrings()
+    for word in words:
+        index.add(word, word)
+    for size in range(30):
+        text = "".join(rng.choices("ab", k=size))
+        assert sorted(index.find(text)) == sorted(word for word in words if word in text)

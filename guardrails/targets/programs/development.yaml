@@ -7,6 +7,8 @@ git:
   chdir: -C
   path: --git-dir --work-tree
   setting: -c
+  code: --config-env --exec-path
+  attached: --exec-path
   text: --namespace
   switches: --no-pager|-P -p|--paginate --bare --no-optional-locks
   commands:
@@ -15,7 +17,7 @@ git:
       switches: -C -c
     rev-parse:
       operands: text*
-      prints: word
+      prints: revision
       with: {--show-toplevel: {prints: folder}, --git-dir --git-path --git-common-dir --absolute-git-dir --show-cdup --sq-quote: {prints: unknown}}
     log show diff whatchanged range-diff format-patch:
       text: --grep --author --committer --since|--after --until|--before -n|--max-count -S -G --format --pretty --date --diff-filter --skip -U|--unified
@@ -32,9 +34,9 @@ git:
       shell: -O|--open-files-in-pager
       with: {-e -f: {operands: revision*}}
     ls-files: {operands: revision*, text: -x|--exclude, switches: -c, prints: files, with: {-s --stage -t -v: {prints: unknown}}}
-    add|stage: {operands: read*, cwd: write, switches: -f|--force -A|--all}
+    add|stage: {operands: pathspec*, cwd: write, switches: -f|--force -A|--all}
     commit:
-      operands: read*
+      operands: pathspec*
       cwd: write
       text: -m|--message --author --date -C|--reuse-message -c --fixup --squash --trailer
       read: -F|--file -t|--template
@@ -53,9 +55,9 @@ git:
       operands: text*
       text: --format --sort --contains -u|--set-upstream-to
       switches: -d|--delete -f|--force -D -m|--move -c -C --show-current
-      with: {-D: {implies: -d -f}, -d&-f: {implies: -D}, --show-current: {prints: word}}
-    tag: {operands: text*, text: -m|--message --sort --format, read: -F|--file, switches: -d|--delete -f|--force}
-    push:
+      with: {-d -m: {cwd: write}, -D: {implies: -d -f, cwd: write}, -d&-f: {implies: -D}, --show-current: {prints: word}}
+    tag: {operands: text*, text: -m|--message --sort --format, read: -F|--file, switches: -d|--delete -f|--force -l|--list, cwd: write, with: {-l: {cwd: read}}}
+    push|send-pack:
       operands: repository text*
       access: write
       text: -o|--push-option
@@ -67,18 +69,22 @@ git:
     fetch ls-remote: {operands: repository text*, text: --depth, shell: --upload-pack, switches: -f|--force}
     pull: {operands: repository text*, cwd: write, text: --depth -X, shell: --upload-pack, switches: -f|--force -r|--rebase}
     clone:
-      operands: repository write
+      operands: repository write*
+      default: ./
       text: -b|--branch --depth -o|--origin --filter -j
       shell: -u|--upload-pack
     init: {operands: write*, default: ., text: -b|--initial-branch}
     remote: {operands: text*, commands: {add set-url: {operands: text repository*}, remove|rm: }}
     config: {operands: configuration*, path: -f|--file}
     apply am: {operands: read*, cwd: write, stdin: patch, text: -p, with: {--check --stat: {cwd: read}}}
-    archive bundle: {write: -o|--output, repository: --remote, text: --format --prefix}
+    checkout-index: {cwd: write, fill: --prefix}
+    bundle: {commands: {create: {operands: write text*}}}
+    archive: {write: -o|--output, repository: --remote, text: --format --prefix}
     worktree: {text: -b -B, commands: {add: {operands: write text*}, remove: {operands: delete*, recursive: true}, list prune: }}
     submodule: {cwd: write, commands: {foreach: {operands: line*, switches: --recursive}, add: {operands: repository write}, status: {cwd: read}, update: }}
     bisect: {operands: text*, cwd: write, commands: {run: {operands: command*}}}
     filter-branch filter-repo: {cwd: write, shell: --tree-filter --index-filter --msg-filter --env-filter --commit-filter}
+    lfs: {commands: {push fetch pull: {operands: repository text*}}}
     difftool mergetool: {shell: -x|--extcmd}
     gc prune update-ref notes: {operands: text*, cwd: write, text: -m}
 gh glab:
@@ -93,7 +99,9 @@ gh glab:
     release: {commands: {create upload: {operands: text read*}}}
     pr: {switches: -d|--draft|--delete-branch -c, commands: {create merge close view list checkout: }}
     secret variable: {read: -f|--env-file}
-    repo issue run workflow auth:
+    repo: {commands: {clone: {operands: repository write*, default: ./}}}
+    alias: {commands: {set: {operands: text code*}}}
+    issue run workflow auth:
 svn hg: {text: -m|--message -r, commands: {commit|ci checkout|co update|up: }}
 
 docker podman nerdctl:
@@ -110,9 +118,11 @@ docker podman nerdctl:
       key: --env-file
       write: --cidfile
       splice: --entrypoint
+      forward: --add-host
+      variable: -e|--env
       text: >-
-        -e|--env -p|--publish -w|--workdir -u|--user --name --network|--net -h|--hostname -l|--label -m|--memory
-        --cpus --platform --restart --add-host --cap-add --cap-drop --gpus --pull --tmpfs --link --expose
+        -p|--publish -w|--workdir -u|--user --name --network|--net -h|--hostname -l|--label -m|--memory
+        --cpus --platform --restart --cap-add --cap-drop --gpus --pull --tmpfs --link --expose
         --security-opt --shm-size --ulimit --pid --ipc --dns --log-driver --log-opt --health-cmd --volumes-from
       switches: -i|--interactive -t|--tty -d|--detach --rm --privileged --init -P --read-only -q -T --no-deps --build --service-ports
     exec: &exec
@@ -127,8 +137,10 @@ docker podman nerdctl:
       recursive: true
       read: -f|--file
       mount: --secret
-      rooted: -o|--output --ssh --build-context
-      text: -t|--tag --build-arg --target --platform --label --network --progress --cache-from --cache-to --builder
+      rooted: --ssh --build-context
+      setting: -o|--output
+      image: -t|--tag
+      text: --build-arg --target --platform --label --network --progress --cache-from --cache-to --builder
     cp: &cp {operands: read* into, recursive: true, contained: true}
     save export: {write: -o|--output}
     load import: {operands: read*, read: -i|--input}
@@ -147,14 +159,15 @@ docker podman nerdctl:
         stop: {means: stop}
         prune:
     image: {commands: {rm|remove: {means: rmi, switches: -f|--force}, push: {operands: image*, means: push}, build: *build, prune: }}
-    system volume network: {switches: -a|--all -f|--force, commands: {prune rm|remove: }}
+    system volume network: {switches: -a|--all -f|--force, setting: -o|--opt, commands: {prune rm|remove: }}
+    secret config: {commands: {create: {operands: text read*}}}
     compose: &compose
       operands: text*
       read: -f|--file
       key: --env-file
       chdir: --project-directory
       text: -p|--project-name --profile
-      commands: {run: *run, exec: *exec, cp: *cp, down: {switches: -v|--volumes}, logs rm: {switches: -f}, up: }
+      commands: {run: *run, exec: *exec, cp: *cp, down: {switches: -v|--volumes}, logs rm: {switches: -f}, config: {write: -o|--output}, up: }
 docker-compose podman-compose: *compose
 
 kubectl oc:
@@ -163,13 +176,15 @@ kubectl oc:
   key: --kubeconfig --certificate-authority --client-key --client-certificate --cert --key
   host: -s|--server
   secret: --token --password
+  image: --image
   text: >-
     -n|--namespace --context --cluster --user --as --as-group --request-timeout -v|--v -o|--output -l|--selector
-    -c|--container --field-selector --sort-by --from-literal -p|--patch --type --image --replicas --timeout --since --tail --for --grace-period
+    -c|--container --field-selector --sort-by --from-literal -p|--patch --type --replicas --timeout --since --tail --for --grace-period
   switches: -A|--all-namespaces --all --force --insecure-skip-tls-verify
   commands:
     get describe delete apply edit patch replace scale rollout drain cordon label annotate auth config top port-forward:
-    create: {given: --from-file --from-env-file}
+    create: {given: --from-file --from-env-file, commands: {job cronjob|cj deployment|deploy: {operands: text command*, contained: true, text: --schedule --from}}}
+    kustomize: {operands: read*}
     logs: {switches: -f|--follow -p|--previous}
     exec run debug: {operands: text command*, contained: true, switches: -i|--stdin -t|--tty -q --rm --command, text: --restart --env}
     cp: *cp
@@ -179,6 +194,7 @@ helm:
   read: -f|--values
   key: --kubeconfig --ca-file
   given: --set-file
+  shell: --post-renderer
   host: --repo
   text: -n|--namespace --kube-context --set --set-string --version --timeout -o|--output
   commands: {uninstall|delete|del|un install upgrade rollback list|ls template repo: }
@@ -193,7 +209,10 @@ terraform tofu terragrunt:
   text: -var -target -replace -backend-config -lock-timeout -parallelism
   commands:
     apply: {with: {-destroy: {means: destroy}}}
-    destroy plan init validate fmt output show state import workspace:
+    fmt: {operands: write*, default: ., with: {-check: {operands: read*}}}
+    console: {stdin: code}
+    init: {cwd: write}
+    destroy plan validate output show state import workspace:
     run-all: {commands: {destroy: {means: destroy}, apply: {means: apply}}}
 pulumi: {operands: text*, chdir: -C|--cwd, text: -s|--stack -m|--message, commands: {up|update destroy|down|dn preview: }}
 ansible: {operands: text*, text: -m -u, guess: -i, code: -a|--args, key: --private-key}
@@ -214,6 +233,8 @@ aws:
         sync: {operands: read* into, recursive: true, spills: true, with: {--delete: {mirrors: true}}}
         ls: {operands: read*}
         rm rb: {operands: delete*}
+    ecs: {shell: --command, contained: true}
+    s3api: {read: --body}
     athena: {sql: --query-string, dialect: athena}
     rds-data redshift-data: {sql: --sql, dialect: any, database: --database}
     logs iam: {operands: link*}
@@ -237,12 +258,21 @@ gcloud:
   switches: -q|--quiet
   commands:
     storage: *buckets
-    compute: {commands: {scp: {operands: read* into, remote: true, with: {--recurse: {recursive: true}}}}}
-az: {operands: rooted*, read: -f|--file, code: --scripts, text: -g|--resource-group -n|--name --subscription -o|--output --query --scope --ids, commands: {group vm storage: }}
+    spanner: {sql: --sql --ddl, dialect: any}
+    compute: {commands: {ssh: {operands: text line*, remote: true}, scp: {operands: read* into, remote: true, with: {--recurse: {recursive: true}}}}}
+az: {operands: rooted*, read: -f|--file, code: --scripts, text: -g|--resource-group -n|--name --subscription -o|--output --query --scope --ids, commands: {group vm storage: , aks container: {shell: -c|--command --exec-command, contained: true}}}
 vault: {operands: text*, long: true, host: -address, commands: {kv read write delete: }}
-heroku flyctl fly vercel netlify wrangler doctl eksctl: {operands: rooted*, text: -a|--app, commands: {deploy apps: }}
+heroku flyctl fly vercel netlify wrangler doctl eksctl:
+  operands: rooted*
+  text: -a|--app
+  commands:
+    deploy apps:
+    run: {operands: line*, contained: true}
+    ssh: {shell: -C|--command, contained: true}
+    d1 pg:psql psql: {dialect: any, stdin: sql, sql: -c|--command, codefile: -f|--file}
 
-npm pnpm yarn:
+npm pnpm: &npm
+  launches: true
   operands: rooted*
   access: read
   chdir: --prefix -C|--dir --cwd
@@ -251,10 +281,12 @@ npm pnpm yarn:
   switches: -g|--global -D|--save-dev -s|--silent -y|--yes -r|--recursive
   commands:
     install|i|add ci uninstall|remove|rm|un update|up|upgrade: {cwd: write}
-    run|run-script: {operands: text guess*, access: unknown}
+    run|run-script: {operands: text guess*, access: unknown, launches: true}
     test|t start build: {operands: guess*, access: unknown}
     exec|x dlx: {operands: command*, wrapper: true, shell: -c|--call, text: -p|--package}
+    pkg version link init create: {cwd: write}
     publish pack view audit:
+yarn: {<<: *npm, cwd: write}  # Alone, it installs.
 npx pnpx bunx: {operands: command*, wrapper: true, shell: -c|--call, text: -p|--package, switches: -y|--yes --no-install -q}
 pip: &pip
   operands: rooted*
@@ -265,7 +297,7 @@ pip: &pip
   host: -i|--index-url --extra-index-url --proxy --trusted-host
   key: --cert
   switches: -U|--upgrade
-  commands: {install uninstall download wheel list show freeze: }
+  commands: {download wheel: {cwd: write}, install uninstall list show freeze: }
 uv:
   operands: rooted*
   access: read
@@ -280,7 +312,8 @@ uv:
     tool: {commands: {run: {operands: command*, wrapper: true}}}
     pip: *pip
     add remove sync lock init: {cwd: write}
-    venv: {operands: write*}
+    venv: {operands: write*, default: .venv}
+venv virtualenv: {operands: write*, text: -p|--python --prompt}
 uvx: {operands: command*, wrapper: true, text: --from --with -p|--python}
 poetry pipenv pdm hatch pipx rye pixi bundle conda mamba micromamba:
   operands: rooted*
@@ -288,20 +321,21 @@ poetry pipenv pdm hatch pipx rye pixi bundle conda mamba micromamba:
   chdir: -C|--directory
   text: -n|--name -c|--channel --with --group
   read: -f|--file
-  commands: {run exec: {operands: command*, wrapper: true}, install add remove publish: }
-apt apt-get apt-cache aptitude yum dnf zypper apk pacman brew snap port gem composer rustup nvm:
+  commands: {run exec: {operands: command*, wrapper: true}, add remove install update lock: {cwd: write}, publish: }
+apt apt-get apt-cache aptitude yum dnf zypper apk pacman brew snap port gem rustup nvm:
   operands: rooted*
   access: read
   text: -o -t
   switches: -y|--yes|--assume-yes
   commands: {install remove|uninstall purge update upgrade: }
-dpkg rpm: {operands: rooted*, access: read}
+composer: {operands: rooted*, access: read, chdir: -d|--working-dir, commands: {install require remove update: {cwd: write}}}
+dpkg rpm: {operands: rooted*, access: read, with: {-x --extract: {operands: read fill}}}
 cargo:
   operands: rooted*
   text: -p|--package --features --target --bin --test
   read: --manifest-path
   write: --target-dir --root
-  commands: {run|r: {operands: guess*}, build|b test|t check|c publish install: }
+  commands: {run|r: {operands: guess*}, build|b test|t check|c add remove fmt clean: {cwd: write}, publish install: }
 go:
   operands: rooted*
   access: read
@@ -310,15 +344,15 @@ go:
   chdir: -C
   shell: -exec -toolexec
   text: -run -bench -tags -ldflags -timeout -count
-  commands: {run: {operands: script*}, build test vet get install mod: }
-make gmake just: {operands: rooted*, read: -f|--file|--makefile, chdir: -C|--directory, code: --eval, text: -j|--jobs, attached: -j --jobs}
-mvn gradle gradlew mvnw dotnet: {operands: rooted*, text: -D -P -pl --tests --filter}
+  commands: {run: {operands: script*}, build get mod fmt generate: {cwd: write}, test vet install: }
+make gmake just: {operands: goal*, scriptfile: -f|--file|--makefile, chdir: -C|--directory, code: --eval, text: -j|--jobs, attached: -j --jobs}
+mvn gradle gradlew mvnw dotnet: {operands: rooted*, link: -D, text: -P -pl --tests --filter}
 cmake ninja meson bazel: {operands: rooted*}
-gcc g++ cc clang clang++ cpp rustc javac tsc: {access: read, write: -o --outDir --out-dir -d, text: -D -l -x, read: -I -L}
+gcc g++ cc clang clang++ cpp rustc javac tsc: {access: read, write: -o --outDir --out-dir -d, text: -D -l -x, read: -I -L, cwd: write, with: {-o --outDir --out-dir -d --noEmit --version: {cwd: none}}}
 pytest py.test: {access: read, text: -k -m -p -n -W --tb --maxfail --cov --durations --deselect --ignore, attached: --cov, write: --junitxml|--junit-xml --basetemp, read: -c}
 jest vitest mocha playwright: {access: read, text: -t|--testNamePattern -g|--grep --reporter, write: --outputFile}
 mypy pyright flake8 pylint shellcheck hadolint yamllint bandit: {access: read, text: --exclude --ignore --select --disable -p}
-ruff: {access: read, text: --select --ignore --exclude --extend-select, with: {--fix: {access: write}}, commands: {check: , format: {access: write, with: {--check --diff: {access: read}}}}}
+ruff: {access: read, text: --select --ignore --exclude --extend-select, with: {--fix: {access: write}}, commands: {check: , format: {access: write, default: ., with: {--check --diff: {access: read}}}}}
 black isort rustfmt: {access: write, text: --exclude -l|--line-length, with: {--check --check-only --diff: {access: read}}}
 eslint prettier gofmt clang-format: {access: read, text: --ext --ignore-pattern, with: {--fix --write -w -i: {access: write}}}
 twine: {access: read, host: --repository-url, text: -u|--username -r|--repository, secret: -p|--password, commands: {upload check: }}

@@ -7,7 +7,7 @@ zcat bzcat xzcat zstdcat gzcat zless zmore rev sum cksum md5sum sha1sum sha224su
   operands: read*
 md5: {operands: read*, text: -s}
 shasum: {operands: read*, text: -a|--algorithm}
-less more most bat batcat: {operands: read*, text: -p|--pattern -l|--language -r|--line-range -P, write: -o|--log-file}
+less more most bat batcat: {operands: startup*, access: read, text: -p|--pattern -l|--language -r|--line-range -P, write: -o|--log-file}
 head: {operands: read*, text: -n|--lines -c|--bytes, prints: lines, with: {-c: {prints: unknown}}}
 tail: {operands: read*, text: -n|--lines -c|--bytes -s|--sleep-interval --pid, prints: lines, with: {-c: {prints: unknown}}}
 wc: {operands: read*, codefile: --files0-from}
@@ -101,7 +101,7 @@ locate mlocate plocate: {operands: text*}
 sed gsed:
   operands: sed read*
   sed: -e|--expression
-  read: -f|--file
+  scriptfile: -f|--file
   text: -l|--line-length
   switches: -i|--in-place|-I -n|--quiet|--silent -E|-r|--regexp-extended
   attached: -i -I
@@ -109,7 +109,7 @@ sed gsed:
 awk gawk mawk nawk:
   operands: awk read*
   awk: -e|--source
-  read: -f|--file -E
+  scriptfile: -f|--file -E
   text: -F|--field-separator -v|--assign -i|--include
   with: {-e -f -E: {operands: read*}, -i: {operands: awk edit*}, -i&-e -i&-f: {operands: edit*}}
 jq gojq:
@@ -134,22 +134,22 @@ sponge mkfifo: {operands: write*}
 touch: {operands: write*, text: -d|--date -t, read: -r|--reference, prints: nothing}
 mkdir: {operands: write*, text: -m|--mode, switches: -p|--parents, prints: nothing}
 truncate fallocate: {operands: write*, text: -s|--size -l, read: -r|--reference}
-mktemp: {operands: write*, write: -p, text: --suffix, prints: temporary, with: {-t --tmpdir: {operands: text*}}}
+mktemp: {operands: write*, write: -p --tmpdir, attached: --tmpdir, text: --suffix, prints: temporary, with: {-t --tmpdir: {operands: text*}}}
 cp gcp:
   operands: read* into
   into: -t|--target-directory
   text: -S|--suffix
-  switches: -r|-R|--recursive -a|--archive -f|--force
+  switches: -r|-R|--recursive -a|--archive -f|--force -T|--no-target-directory
   prints: nothing
-  with: {-r -a: {recursive: true}, -t: {operands: read*}}
+  with: {-r -a: {recursive: true}, -t: {operands: read*}, -T: {spills: true}, --parents: {nests: true}}
 mv:
   operands: move* into
   recursive: true
   into: -t|--target-directory
   text: -S|--suffix
-  switches: -f|--force
+  switches: -f|--force -T|--no-target-directory
   prints: nothing
-  with: {-t: {operands: move*}}
+  with: {-t: {operands: move*}, -T: {spills: true}}
 ln link:
   operands: read* into
   into: -t|--target-directory
@@ -184,8 +184,9 @@ dd: {operands: text*, read: if=, write: of=}
 split: {operands: read write, cwd: write, text: -l|--lines -b|--bytes -n|--number -a|--suffix-length -C --additional-suffix, shell: --filter}
 csplit: {operands: read text*, cwd: write, write: -f|--prefix, text: -b -n}
 rename: {operands: sed move*, sed: -e, with: {-e: {operands: move*}}}
-dos2unix unix2dos nano pico emacs code: {operands: edit*}
-vi vim nvim view ex ed: {operands: edit*, code: -c --cmd, codefile: -S, stdin: code}
+dos2unix unix2dos nano pico code: {operands: edit*}
+emacs: {operands: edit*, code: --eval|--execute}
+vi vim nvim view ex ed: {operands: startup*, access: write, code: -c --cmd, codefile: -S, stdin: code}
 patch:
   operands: edit read
   cwd: write
@@ -205,6 +206,7 @@ tar gtar bsdtar:
   access: read
   base: -C|--directory
   read: -X|--exclude-from
+  write: -g|--listed-incremental --index-file
   codefile: -T|--files-from
   text: --exclude --transform --strip-components --owner --group --mode --mtime -b --format -N|--newer
   shell: -I|--use-compress-program --to-command --rsh-command -F|--info-script
@@ -221,13 +223,14 @@ zip:
   switches: -r|--recurse-paths -m|--move
   secret: -P|--password
   rest: -x|--exclude
+  shell: -TT|--unzip-command
   with: {-r: {recursive: true}, -m: {operands: write move*}}
 unzip:
-  operands: read text*
+  operands: read write*
   cwd: fill
   fill: -d
   secret: -P
-  with: {-d -l -t -p -v -Z: {cwd: none}}
+  with: {-d -l -t -p -v -Z: {cwd: none, operands: read text*}}
 zipinfo: {operands: read text*}
 gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz compress uncompress lzma:
   operands: edit*
@@ -243,8 +246,8 @@ cpio:
   text: -H|--format -R
   switches: -i|--extract
   with: {-i: {operands: text*, cwd: fill}}
-7z 7za rar unrar jar ar: {operands: text path*, recursive: true}
+7z 7za rar unrar jar ar: {operands: text path*, recursive: true, commands: {x e xf xvf: {operands: read path*, cwd: fill}}}
 
 # Disks
-mount: {operands: path*, text: -t|--types -o|--options -L -U}
+mount: {operands: path*, remote: true, text: -t|--types -o|--options -L -U}
 umount mkswap swapon swapoff fdisk parted wipefs mkfs mkfs.ext4 mkfs.xfs mkfs.vfat fsck: {operands: rooted*, access: write}

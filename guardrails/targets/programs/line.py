@@ -30,6 +30,9 @@ class Word:
 
 
 _backup_suffix = re.compile(r"|\.\w+").fullmatch
+may_name_output = re.compile(
+    r"^-[odp]$|-out|dir$|directory$|-dest|-cache|-report|-log|-prefix|-target|-save", re.I
+).search
 _negative_number = re.compile(r"-\d+").fullmatch
 
 
@@ -37,7 +40,8 @@ def base_name(program: str) -> str:
     if program.isalpha():
         return program.lower()
     name = program.rpartition("/")[2].rpartition("\\")[2].lower()
-    return name.removesuffix(".exe")
+    # Package runners take `prettier@3`.
+    return (name.partition("@")[0] or name).removesuffix(".exe")
 
 
 class CommandLine:
@@ -154,11 +158,8 @@ class CommandLine:
             spelling = "-" + spelling.lstrip("-")
         name, role = options.get(spelling) or self._abbreviated(spelling, bool(equals))
         if equals:
-            self._value(
-                name,
-                role or ("text" if name in options else "guess"),
-                word.after(text.index("=") + 1),
-            )
+            usual = "text" if name in options else "result" if may_name_output(name) else "guess"
+            self._value(name, role or usual, word.after(text.index("=") + 1))
             return None
         self.unlisted = "" if name in options else name
         return self._listed(name, role)
@@ -220,8 +221,9 @@ class CommandLine:
             operands = operands[bool(operands and _backup_suffix(operands[0].text)) :]
         repeats = len(operands) - len(spec.leading) - len(spec.trailing)
         if spec.trailing and repeats < 1 and not spec.leading:
-            # With one operand, as in `ln -s target`, it is a source.
-            return [(spec.repeated, word) for word in operands]
+            # With one operand, as in `ln -s target`, it is a source, and lands in this folder.
+            here = [(spec.trailing[0], word.saying(".")) for word in operands if not spec.remote]
+            return [(spec.repeated, word) for word in operands] + here
         roles = (*spec.leading, *[spec.repeated] * repeats, *spec.trailing)
         paired = list(zip(roles, operands, strict=False))
         # An unquoted unknown word can spill into the roles after its own.

@@ -7,13 +7,13 @@ curl:
   host: -x|--proxy --preproxy --socks5 --socks5-hostname --socks4 --doh-url
   forward: --resolve --connect-to
   method: -X|--request
-  data: -d|--data|--data-ascii --data-binary --data-urlencode --json -H|--header -w|--write-out --url-query
+  data: -d|--data|--data-ascii --data-binary --data-urlencode --json -H|--header -w|--write-out --url-query --variable
   form: -F|--form
-  read: -T|--upload-file
-  write: -o|--output -D|--dump-header -c|--cookie-jar --trace --trace-ascii --stderr --output-dir --etag-save
+  upload: -T|--upload-file
+  write: -o|--output -D|--dump-header -c|--cookie-jar --trace --trace-ascii --stderr --output-dir --etag-save --libcurl --hsts --alt-svc
   key: --cacert --capath -E|--cert --key --netrc-file --pubkey --proxy-cacert
   path: --unix-socket
-  codefile: -K|--config
+  codefile: -K|--config --request-target --expand-url
   secret: -u|--user -U|--proxy-user --oauth2-bearer --pass
   rooted: -b|--cookie
   text: >-
@@ -34,21 +34,24 @@ wget:
   codefile: -i|--input-file
   key: --ca-certificate --certificate --private-key
   method: --method
+  setting: -e|--execute
   secret: --password --http-password
   text: >-
     --post-data --body-data --header -U|--user-agent --user --http-user -t|--tries -T|--timeout -w|--wait -l|--level
-    -A|--accept -R|--reject -e|--execute --referer --limit-rate -D|--domains -X -I
+    -A|--accept -R|--reject --referer --limit-rate -D|--domains -X -I
   with: {-O -P --spider: {cwd: none}, --post-data --post-file --body-data --body-file: {access: write}}
 http https xh:
   operands: url item*
   write: -o|--output
   secret: -a|--auth
+  link: --proxy
   text: -A|--auth-type -p|--print --timeout --session
   commands:
     GET HEAD get head: {access: read}
     POST PUT PATCH post put patch: {access: write}
     DELETE delete: {access: delete}
-lynx w3m links aria2c: {operands: url*, access: read, long: true}
+lynx w3m links: {operands: url*, access: read, long: true}
+aria2c: {operands: url*, access: read, cwd: write, chdir: -d|--dir, write: -o|--out, text: -x -s -j}
 ssh autossh mosh:
   operands: host line*
   wrapper: true
@@ -85,6 +88,7 @@ rsync:
   with:
     -r -a: {recursive: true}
     --delete: {mirrors: true}
+    -R --relative: {nests: true}
     --remove-source-files: {operands: move* into}
 rclone:
   operands: path*
@@ -120,6 +124,7 @@ openssl:
   host: -connect
   secret: -pass -passin -passout -k
   text: -subj -addext -servername -days -newkey
+  commands: {dgst md5 sha1 sha256 sha512 verify: {operands: read*}}
 gpg: {write: -o|--output, text: -r|--recipient -u|--local-user, secret: --passphrase, host: --keyserver, access: read}
 
 psql pgcli:
@@ -131,7 +136,8 @@ psql pgcli:
   database: -d|--dbname
   host: -h|--host
   port: -p|--port
-  write: -o|--output -L|--log-file
+  output: -o|--output
+  write: -L|--log-file
   text: -U|--username -v|--set|--variable -F|--field-separator -P|--pset -R -T
 pg_dump pg_dumpall:
   operands: database*
@@ -159,6 +165,9 @@ mysql mariadb mycli:
   dialect: mysql
   stdin: sql
   sql: -e|--execute --init-command
+  shell: --pager
+  write: --tee
+  attached: -p --password --pager
   database: -D|--database
   host: -h|--host
   port: -P|--port
@@ -166,7 +175,7 @@ mysql mariadb mycli:
   key: --defaults-file --defaults-extra-file --ssl-ca --ssl-cert --ssl-key
   text: -u|--user
   secret: -p|--password
-  attached: -p --password
+mysqlimport mariadb-import: {operands: database read*, access: write, tables: unknown, host: -h|--host, text: -u|--user -P, secret: -p|--password, attached: -p --password}
 mysqldump mariadb-dump:
   operands: database table*
   access: read
@@ -184,6 +193,13 @@ duckdb: {operands: store sql*, dialect: duckdb, stdin: sql, long: true, sql: -c 
 sqlcmd: {operands: text*, dialect: tsql, stdin: sql, sql: -Q -q, codefile: -i, host: -S, database: -d, write: -o, text: -U, secret: -P}
 snowsql: {operands: text*, dialect: snowflake, stdin: sql, sql: -q|--query, codefile: -f|--filename, database: -d|--dbname -s|--schemaname, text: -a -u -w -r -c -o}
 clickhouse-client: {operands: text*, dialect: clickhouse, stdin: sql, sql: -q|--query, codefile: --queries-file, host: -h|--host, database: -d|--database, text: -u|--user --port, secret: --password}
+clickhouse: {commands: {client local: {dialect: clickhouse, stdin: sql, sql: -q|--query, codefile: --queries-file, host: -h|--host, database: -d|--database}}}
+trino presto: {dialect: trino, stdin: sql, sql: --execute, codefile: -f|--file, host: --server, database: --catalog --schema}
+spark-sql hive beeline: {dialect: spark, stdin: sql, sql: -e, codefile: -f, host: -u, database: --database}
+cockroach: {host: --host --url, database: -d|--database, commands: {sql: {dialect: postgres, stdin: sql, sql: -e|--execute, codefile: -f|--file}}}
+snow: {commands: {sql: {dialect: snowflake, stdin: sql, sql: -q|--query, codefile: -f|--filename, database: --database --schema}}}
+usql: {dialect: any, stdin: sql, sql: -c|--command, codefile: -f|--file}
+sqlplus: {long: true, dialect: oracle, stdin: sql}
 bq:
   operands: rooted*
   text: --project_id --location --format -n|--max_rows

@@ -13,7 +13,8 @@ ROLES = sorted(
         "text secret read write delete edit move path key into fill store chdir base name guess "
         "rooted revision mount data form host url port forward database table sql shell line "
         "command script module code codefile sed awk setting method patch given item address "
-        "link repository image configuration pair filepair rest splice"
+        "link repository image configuration pair filepair rest splice "
+        "upload scriptfile import output startup pathspec goal variable result"
     )
 )
 _RUNS_THE_REST = ("command", "script", "module", "line")
@@ -29,6 +30,8 @@ _FLAGS = (
     "opaque",
     "mirrors",
     "spills",
+    "nests",
+    "launches",
 )
 _TEXTS = ("default", "means", "implies", "dialect")
 _CHOICES = {
@@ -51,6 +54,7 @@ _CHOICES = {
         "basename",
         "dirname",
         "realpath",
+        "revision",
         "program",
     ),
     "reader": ("none", "find", "xargs", "parallel", "test"),
@@ -94,6 +98,8 @@ class Spec:
     opaque: bool = False
     mirrors: bool = False
     spills: bool = False
+    nests: bool = False
+    launches: bool = False
     default: str = ""
     means: str = ""
     implies: str = ""
@@ -125,7 +131,7 @@ class Spec:
         return self.variants[active]
 
 
-UNKNOWN_PROGRAM = Spec(known=False)
+UNKNOWN_PROGRAM = Spec(known=False, launches=True)
 
 
 def build_spec(entry: Mapping[str, Any], parent: Spec | None = None) -> Spec:
@@ -148,7 +154,7 @@ def build_spec(entry: Mapping[str, Any], parent: Spec | None = None) -> Spec:
         )
         for flags, changes in entry.get("with", {}).items()
     )
-    settings: dict[str, Any] = {"means": ""} | _settings(entry)
+    settings: dict[str, Any] = {"means": "", "launches": False} | _settings(entry)
     spec = replace(
         parent,
         **settings,

@@ -5,17 +5,24 @@ $environment:
   shell: >-
     GIT_SSH_COMMAND= GIT_SSH= GIT_EDITOR= GIT_SEQUENCE_EDITOR= GIT_PAGER= GIT_EXTERNAL_DIFF= GIT_ASKPASS=
     SSH_ASKPASS= PAGER= MANPAGER= EDITOR= VISUAL= PROMPT_COMMAND= RSYNC_RSH=
-  codefile: LD_PRELOAD= LD_AUDIT= DYLD_INSERT_LIBRARIES= BASH_ENV= PERL5OPT= LESSOPEN=
+  codefile: LD_PRELOAD= LD_AUDIT= DYLD_INSERT_LIBRARIES= BASH_ENV= PERL5OPT= LESSOPEN= GIT_CONFIG_COUNT= GIT_CONFIG_PARAMETERS= GIT_EXEC_PATH= TF_CLI_ARGS= TF_CLI_ARGS_apply=
+  code: PS0= PS1= PS2= PS4= NODE_OPTIONS=
   key: KUBECONFIG= GOOGLE_APPLICATION_CREDENTIALS= AWS_SHARED_CREDENTIALS_FILE= AWS_CONFIG_FILE= PGPASSFILE= SSL_CERT_FILE= CURL_CA_BUNDLE= REQUESTS_CA_BUNDLE=
   path: GIT_DIR= GIT_WORK_TREE= DESTDIR=
-  host: PGHOST= MYSQL_HOST= DOCKER_HOST= VAULT_ADDR= http_proxy= https_proxy= HTTP_PROXY= HTTPS_PROXY= ALL_PROXY=
+  host: PGHOST= MYSQL_HOST= DOCKER_HOST= VAULT_ADDR= http_proxy= https_proxy= HTTP_PROXY= HTTPS_PROXY= ALL_PROXY= all_proxy= PGHOSTADDR= GH_HOST=
   database: PGDATABASE=
 
 # builtins.py follows what these do to the shell.
 cd pushd popd export declare typeset local readonly unset shift let alias eval getopts trap: {operands: text*}
 set: {operands: text*, text: -o}
 read: {operands: text*, text: -a -d -i -n -N -p -t -u}
-mapfile readarray: {operands: text*, text: -d -n -O -s -u -c}
+mapfile readarray: {operands: text*, text: -d -n -O -s -u -c -C}
+hash: {operands: text*, code: -p}
+enable: {operands: text*, code: -f}
+compgen complete: {operands: text*, shell: -C, code: -F -W}
+bind: {operands: text*, code: -x}
+history: {operands: text*, with: {-w -a: {operands: write*}, -r -n: {operands: read*}}}
+fc: {operands: text*, code: -e -s}
 source .: {operands: script*}
 
 echo: {operands: text*, opaque: true, prints: echo}
@@ -27,13 +34,13 @@ dirname: {operands: text*, prints: dirname}
 which: {operands: text*, prints: program}
 whoami id nproc uname arch hostname logname uuidgen pgrep pidof tty: {operands: text*, opaque: true, prints: word}
 seq: {operands: text*, text: -s|--separator -f|--format, prints: word, with: {-s -f: {prints: unknown}}}
-"true false : sleep exit return break continue wait shopt umask ulimit unalias hash clear disown sync":
+"true false : sleep exit return break continue wait shopt umask ulimit unalias clear disown sync":
   {operands: text*, opaque: true, prints: nothing}
 ? >-
-  yes expr bc dc cal ncal factor numfmt printenv locale type whereis whatis apropos help history jobs fg bg bind
+  yes expr bc dc cal ncal factor numfmt printenv locale type whereis whatis apropos help jobs fg bg
   ps top htop pstree free vmstat iostat uptime w who users groups last finger kill pkill killall renice
   lscpu lsblk lsusb lspci lsmod blkid dmesg ipcs tput stty reset getconf sw_vers lsb_release nvidia-smi
-  ifconfig netstat ss route arp logger say pbcopy pbpaste xsel envsubst getent dirs compgen colrm
+  ifconfig netstat ss route arp logger say pbcopy pbpaste xsel envsubst getent dirs colrm
   shutdown reboot halt poweroff passwd useradd userdel usermod groupadd service
 : {operands: text*, opaque: true}
 man info tldr: {operands: rooted*, access: read, shell: -P|--pager}
@@ -50,7 +57,7 @@ crontab: {operands: codefile, text: -u, stdin: code}
 at batch: {operands: text*, codefile: -f, stdin: shell}
 
 # Wrappers
-sudo doas:
+sudo doas pkexec run0:
   operands: command*
   wrapper: true
   text: -u|--user -g|--group -p|--prompt -C|--close-from -h|--host -r -t -T -U
@@ -113,6 +120,10 @@ parallel:
   host: -S|--sshlogin
   read: -a|--arg-file
   switches: -0|--null -k|--keep-order -X -m -q -u --bar --eta --gnu
+systemd-run setpriv prlimit numactl firejail: {operands: command*, wrapper: true, text: -p|--property -u|--unit, switches: --user --scope --wait --pty}
+sg: {operands: text line*, wrapper: true, shell: -c}
+nix-shell: {operands: rooted*, shell: --run|--command}
+vagrant: {operands: rooted*, shell: -c|--command, commands: {up halt destroy ssh: }}
 cross-env: {operands: command*, wrapper: true}
 dotenv: {operands: command*, wrapper: true, key: -e -f, commands: {run: }}
 direnv aws-vault: {operands: text*, commands: {exec: {operands: text command*, wrapper: true}}}
@@ -141,7 +152,7 @@ node nodejs tsx ts-node:
   operands: script*
   stdin: code
   code: -e|--eval -p|--print
-  rooted: -r|--require --import --loader
+  import: -r|--require --import --loader
   key: --env-file
   switches: --test --watch --inspect -c|--check
 perl ruby:
@@ -149,12 +160,16 @@ perl ruby:
   stdin: code
   code: -e -E
   text: -I -r
-  switches: -n -p -l -a -w -i -c -M -F -0
+  import: -M
+  switches: -n -p -l -a -w -i -c -F -0
   attached: -i -M -F -0
   with: {-e -E: {operands: read*}, -i&-e -i&-E: {operands: edit*}}
 php: {operands: script*, stdin: code, code: -r -R -B, text: -d -S, read: -c -t, switches: -l -f}
 lua luajit rscript r julia osascript groovy scala elixir swift octave: {operands: script*, stdin: code, code: -e|--eval -E}
 expect tclsh gdb lldb: {stdin: code, code: -c -ex -o}
+timeit: {operands: code*, code: -s|--setup, text: -n -r}
+manage.py django-admin: {commands: {shell: {code: -c|--command, stdin: code}, dbshell: {dialect: any, stdin: sql, sql: -c -e}}}
+rails: {commands: {runner|r: {operands: code*}, console|c: {stdin: code}, dbconsole|db: {dialect: any, stdin: sql}}}
 powershell pwsh cmd wsl: {operands: code*, stdin: code}
 deno bun:
   stdin: code

@@ -7,7 +7,8 @@ from guardrails.limits import Deadline
 from guardrails.targets.model import Target
 from guardrails.targets.programs import Programs
 from guardrails.targets.programs.line import Word
-from guardrails.targets.shell.state import CWD, Stream
+from guardrails.targets.shell.effects import Effects
+from guardrails.targets.shell.state import CWD, State, Stream
 from guardrails.targets.shell.walker import Walker
 
 # Characters that the reader uses as marks of its own.
@@ -18,6 +19,7 @@ def read_shell(
     text: str,
     words: list[str],
     stdin: str,
+    variables: dict[str, str],
     cwd: str | None,
     argument: str,
     programs: Programs,
@@ -25,7 +27,11 @@ def read_shell(
 ) -> list[Target]:
     """The targets of `text` followed by `words`, each of which is one word as it stands."""
     walker = Walker(argument, programs, deadline)
-    state = {CWD: cwd} if cwd else {}
+    state: State = {CWD: cwd} if cwd else {}
+    for name, value in variables.items():
+        if name.isidentifier():
+            word = Word(_plain(value), _plain(value), None)
+            state = Effects(walker, state).set_variable(name, word, exported=True)
     stream = Stream(_plain(stdin)) if stdin else None
     if "\0" in text or any("\0" in word for word in words):
         walker.unread("a NUL character, which hosts drop or stop at", None)

@@ -27,7 +27,7 @@ from guardrails.targets.shell.state import (
     noted,
     value_of,
 )
-from guardrails.targets.shell.words import MISREAD, Scanner, runs_code
+from guardrails.targets.shell.words import MISREAD, Scanner, refuse_delayed_code
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Call, Walker
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 _assignment = re.compile(r"([A-Za-z_]\w*)(\[.*?\])?(\+?)=", re.S).match
 _DECLARING = ("export", "declare", "typeset", "local", "readonly")
 _EVALUATING = (*_DECLARING, "let", "read", "unset")
-_array_start = re.compile(r"\w\[|=\(").search
 
 
 class Use(NamedTuple):
@@ -65,16 +64,12 @@ def assign(walker: "Walker", node: Node, state: State, exported: bool = False) -
         value = HOLE
     elif appends:
         value = value_of(state, name) + (ITEM if is_array else "") + value
-    _refuse_delayed_code(value)
+    elif not is_array and ITEM in state.get(name, ""):  # It replaces only the first item.
+        value += ITEM + state[name].partition(ITEM)[2]
+    refuse_delayed_code(value)
     walker.printed = SILENCE
     word = Word(value, value, walker.source.span or (node.start_byte, node.end_byte))
     return Effects(walker, state).set_variable(name, word, exported)
-
-
-def _refuse_delayed_code(text: str) -> None:
-    """Bash expands an array's subscript, or a declared array, even where it was quoted."""
-    if (start := _array_start(text)) and runs_code(text, start.end()):
-        raise Unreadable("quoted code that the shell may run later")
 
 
 def restored(state: State, earlier: State, names: Iterable[str]) -> State:
@@ -96,7 +91,12 @@ def declare(walker: "Walker", call: "Call") -> list[State]:
             )[0]
             words.append(Word(name, name, walker.source.span or (child.start_byte, child.end_byte)))
     words += Scanner(walker, state).words(start, call.node.end_byte)
-    return run(walker, words, state, call.stdin)
+    states = run(walker, words, state, call.stdin)
+    # `declare -p` only prints, and `local` fails outside a function.
+    idle = any(word.text == "-p" for word in words) or (
+        words[0].text == "local" and LOCALS not in state
+    )
+    return [call.state, *states] if idle else states
 
 
 def unset(walker: "Walker", call: "Call") -> list[State]:
@@ -109,7 +109,7 @@ def run(walker: "Walker", words: list[Word], state: State, stdin: Stream | None)
     if line.name not in ("printf", "command", "builtin", "time"):
         note_command(walker, line, words)
     for word in words if line.name in _EVALUATING else ():
-        _refuse_delayed_code(word.literal)
+        refuse_delayed_code(word.literal)
     walker.printed = SILENCE
     return BUILTINS.get(line.name, _declare)(Use(walker, line, words, state, stdin))
 
@@ -156,13 +156,19 @@ def _declare(use: Use) -> list[State]:
             state = noted(state, EXPORTED, name)
         if line.name == "readonly" or "-r" in line.flags:
             state = noted(state, READ_ONLY, name)
-        if line.name in ("local", "declare", "typeset") and LOCALS in state:
+        if (
+            line.name in ("local", "declare", "typeset")
+            and LOCALS in state
+            and "-g" not in line.flags
+        ):
             state = noted(state, LOCALS, name)
     return [state]
 
 
 def _read(use: Use) -> list[State]:
     line, state, stdin = use.line, use.state, use.stdin
+    if "-C" in line.flags:
+        raise Unreadable("code that runs for each line of a file")
     names = [word.text for word in (*line.operands, *line.flags.get("-a", ()))] or [
         "REPLY" if line.name == "read" else "MAPFILE"
     ]
@@ -176,6 +182,7 @@ def _read(use: Use) -> list[State]:
 def _unset(use: Use) -> list[State]:
     line, state = use.line, use.state
     names = [word.text.partition("[")[0] for word in line.operands]
+    use.walker.has_unset = True
     return [
         {**state, **dict.fromkeys(names, HOLE)}
         if "IFS" not in names
@@ -190,7 +197,12 @@ def _set(use: Use) -> list[State]:
         return [
             assigned(state, POSITIONAL, state[POSITIONAL].partition(ITEM)[2] if known else HOLE)
         ]
-    given = [word.text for word in line.operands if not word.text.startswith("+")]
+    given = [word.text for word in line.operands]
+    if line.plain_from is not None:
+        return [assigned(state, POSITIONAL, ITEM.join(given[line.plain_from :]))]
+    # An option can start with `+`, or end a cluster and take a word: `set +o history`.
+    while given and given[0].startswith("+"):
+        del given[: 2 if given[0].endswith("o") else 1]
     return [assigned(state, POSITIONAL, ITEM.join(given)) if given else state]
 
 
@@ -213,7 +225,9 @@ def _trap(use: Use) -> list[State]:
     """The code may run at any later point; it is judged here and at the end."""
     if len(use.line.operands) > 1 and (code := use.line.operands[0]).text != "-":
         use.walker.traps.append(code)
-        use.walker.run_script(code.literal, use.state, None, code.span)
+        after = use.walker.run_script(code.literal, use.state, None, code.span)
+        if any(word.text not in ("EXIT", "0") for word in use.line.operands[1:]):
+            return [use.state, *after]
     return [use.state]
 
 
@@ -226,6 +240,8 @@ def _printf(use: Use) -> list[State]:
     walker, line, words, state, stdin = use.walker, use.line, use.words, use.state, use.stdin
     run_program(walker, words, state, stdin)
     names = [word.text for word in line.flags.get("-v", ())]
+    for name in names:
+        refuse_delayed_code(name)
     return [{**state, **dict.fromkeys(names, HOLE)} if names else state]
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from guardrails.targets.model import DELETE, HOLE, READ, UNKNOWN, WRITE, Target, unread
 from guardrails.targets.names import any_table
+from guardrails.targets.prose import is_plainly_sql, opens_like_sql
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.commands import Run
@@ -26,6 +27,7 @@ _DUMP = re.compile(r"^[ \t]*\.dump(?:[ \t]+(\w+))?[ \t]*$", re.M)
 _IMPORT = re.compile(r"^[ \t]*\.import(?:[ \t]+--\w+)*[ \t]+([\w./~-]+)[ \t]+(\w+)[ \t]*$", re.M)
 _OUTPUT = re.compile(r"^[ \t]*(?:\.output|\.once|\\o)[ \t]+([\w./~-]+)[ \t]*$", re.M)
 _BACKUP = re.compile(r"^[ \t]*\.(?:backup|save)[ \t]+'?([\w./~-]+)'?[ \t]*$", re.M)
+_OPTION = re.compile(r"^--?[\w-]+=")
 _SEVERITY = (READ, WRITE, UNKNOWN, DELETE)
 
 
@@ -43,6 +45,16 @@ def client_targets(run: "Run") -> None:
         ]
     if accesses:
         run.access = max(accesses, key=_SEVERITY.index)
+
+
+def possible_sql(run: "Run") -> None:
+    """A program that is not known may be a client, if it is given what is plainly SQL."""
+    given = [run.program.saying(run.stdin.text)] if run.stdin else []
+    for word in (*run.line.words, *given):
+        text = _OPTION.sub("", word.literal) if " " in word.literal else ""
+        if opens_like_sql(text) and is_plainly_sql(text):
+            named = [target for target in _read(text, run) if target.kind != "code"]
+            run.effects.add(named, word, sure=False)
 
 
 def _read(text: str, run: "Run") -> list[Target]:
@@ -74,7 +86,7 @@ def _read(text: str, run: "Run") -> list[Target]:
     )
     text = _CONNECT.sub(r"USE \1;", _COPY.sub(r"\1;", text))
     text = _BACKUP.sub(dumped, _DUMP.sub(dumped, _OUTPUT.sub(written, _IMPORT.sub(imported, text))))
-    dialect = None if run.spec.dialect == "any" else run.spec.dialect
+    dialect = None if run.spec.dialect in ("", "any") else run.spec.dialect
     return targets + read_sql(text, dialect, argument, effects.cwd, run.walker.deadline)
 
 

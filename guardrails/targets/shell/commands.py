@@ -18,10 +18,10 @@ from guardrails.targets.model import (
 )
 from guardrails.targets.names import any_table
 from guardrails.targets.paths import join
-from guardrails.targets.programs.line import CommandLine, Word, base_name
+from guardrails.targets.programs.line import CommandLine, Word, base_name, may_name_output
 from guardrails.targets.programs.spec import UNKNOWN_PROGRAM
 from guardrails.targets.shell import runners
-from guardrails.targets.shell.clients import client_targets
+from guardrails.targets.shell.clients import client_targets, possible_sql
 from guardrails.targets.shell.effects import Effects
 from guardrails.targets.shell.outputs import output_of
 from guardrails.targets.shell.roles import apply_role
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 
 _MAX_SHOWN_WORDS = 100
 _MAX_SHOWN = 500
+_MAX_LAUNCHER_WORDS = 32
 _system_program = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/[^/]+").fullmatch
 _stream = re.compile(r"-|/dev/(?:stdin|fd/\d+)|/proc/self/fd/\d+").fullmatch
 _assignment = re.compile(r"([A-Za-z_]\w*)=").match
@@ -77,6 +78,16 @@ def note_command(
     return target
 
 
+def note_possible(walker: "Walker", words: list[Word]) -> None:
+    """Among these words, a known program and its subcommand are a command that may be run."""
+    for position, word in enumerate(words[:_MAX_LAUNCHER_WORDS]):
+        # An image is often named after its program: `hashicorp/terraform:1.9`.
+        name, spec = walker.programs.find(base_name(word.text).partition(":")[0])
+        if spec.commands and (line := CommandLine(name, spec, words[position + 1 :])).subcommands:
+            note_command(walker, line, words[position:], incidental=True).sure = False
+            return
+
+
 def run_program(
     walker: "Walker",
     words: list[Word],
@@ -93,6 +104,8 @@ def run_program(
         Run(walker, CommandLine(HOLE, UNKNOWN_PROGRAM, words[1:]), program, state, stdin).apply()
         return
     name, spec = walker.programs.find(name)
+    if not spec.known and name.startswith("git-"):  # How git itself starts `git push`.
+        note_possible(walker, [program.saying("git"), program.saying(name[4:]), *words[1:]])
     line = CommandLine(name, spec, words[1:])
     target = note_command(walker, line, words, incidental)
     run = Run(walker, line, program, state, stdin)
@@ -135,6 +148,8 @@ class Run:
             self.roles.append((spec.repeated, self.program.saying(spec.default)))
         if spec.dialect:
             client_targets(self)
+        if spec.launches or (spec.contained and spec.runs_the_rest):
+            self._guess_what_it_runs()
         if line.values:
             self.apply_options()
         if spec.cwd == "fill":
@@ -148,6 +163,13 @@ class Run:
             self._read_stdin(self.stdin)
         if not (self.ran_another and spec.wrapper):
             self.walker.printed = UNKNOWN_STREAM if spec.prints == "unknown" else output_of(self)
+
+    def _guess_what_it_runs(self) -> None:
+        line = self.line
+        images = [word for role, word in line.values if role == "image"]
+        note_possible(self.walker, images + line.operands[1:] if images else line.words)
+        if self.spec.launches:
+            possible_sql(self)
 
     def apply_options(self) -> None:
         values = self.line.values
@@ -182,15 +204,29 @@ class Run:
                 _RUNNERS[role](self, [word for _, word in self.roles[position:]])
                 return
             elif role == "revision" and line.plain_from is not None and position >= line.plain_from:
-                self.effects.file(word, self.access)
+                self.effects.pathspec(word, self.access)
             else:
                 apply_role(self, role, word, levels)
+                if position in line.doubtful and role in ("guess", "rooted"):
+                    self._as_value_of(line.doubtful[position], word)
         if spec.repeated == "command":
             self.run_command([])
+
+    def _as_value_of(self, option: str, word: Word) -> None:
+        """A program that reads its operands may write to an option that the table lacks."""
+        if self.access == READ and may_name_output(option):
+            apply_role(self, "result", word, 0)
 
     def unread_code(self, word: Word) -> None:
         self.took_code = True
         self.walker.unread(f"code for {self.line.name}", word.span)
+
+    def read_script_file(self, word: Word) -> None:
+        """A script on disk is only read; one that comes down a pipe is code in the call."""
+        if _stream(word.text):
+            self.unread_code(word)
+        else:
+            self.effects.file(word, READ)
 
     def run_shell(self, code: Word) -> None:
         """`sh -c CODE NAME ARGUMENTS...`, or an option whose value is run."""

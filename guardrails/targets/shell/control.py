@@ -14,7 +14,7 @@ from guardrails.targets.shell.state import (
     widened,
 )
 from guardrails.targets.shell.statements import arithmetic
-from guardrails.targets.shell.words import Scanner
+from guardrails.targets.shell.words import Scanner, refuse_delayed_code
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Call, Walker
@@ -100,6 +100,7 @@ def run_for(walker: "Walker", call: "Call") -> list[State]:
         ]
     states, earlier = [call.state], len(walker.jumps)
     for value in values or [""]:
+        refuse_delayed_code(value)
 
         def once(entering: list[State], value: str = value) -> list[State]:
             return walker.run(body, [assigned(each, name, value) for each in entering], call.stdin)

@@ -1,11 +1,22 @@
 """What one word touches, given what it is to the program."""
 
 import re
+import shlex
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from guardrails.targets.hosts import host_targets, is_connection_string, is_url, mail_targets
-from guardrails.targets.model import DEEP, EVERY_LEVEL, HOLE, READ, STAR, UNKNOWN, WRITE, Target
+from guardrails.targets.model import (
+    DEEP,
+    EVERY_LEVEL,
+    HOLE,
+    READ,
+    STAR,
+    UNKNOWN,
+    WRITE,
+    Target,
+    mark_wildcards,
+)
 from guardrails.targets.names import name_target, named_table, split_name
 from guardrails.targets.patches import patched_files
 from guardrails.targets.paths import is_rooted, path_target
@@ -23,9 +34,13 @@ from guardrails.targets.shell.state import (
 if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Walker
 
+_RUNS = re.compile(r"\$\(|`|\bdata:")  # In a prompt or a list of options.
 _LONGEST_SETTING = 4096
 _FILE_TO_SEND = re.compile(r"fileb://|file://(?!/)")
 _REMOTE = re.compile(r"((?:[^/@:]+@)?(?:\[[^]/]+\]|[^/:]{2,})):(.*)", re.S)
+_COPY_URL = re.compile(r"(?:scp|sftp)://[^/]*/?(/.*)", re.S)
+# `name=URL`, pip's `name @ URL` and HTTPie's `scheme:URL`.
+_BEFORE_URL = re.compile(r"[\w.-]+(?:=| ?@ ?|:(?=https?://))(?=[\w+]+://)")
 _ADDRESS = re.compile(
     r"(?:[\w.-]+@)?\d{1,3}(?:\.\d{1,3}){3}(?::.*|/.*)?|[\w.-]+@[\w.-]+:.*|(?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5}(?:/.*)?"
 )
@@ -40,7 +55,11 @@ _RUN_SETTING = re.compile(
     )(?P<code>.*)""",
     re.I | re.S | re.X,
 )
-_HOST_SETTING = re.compile(r"(?:hostname|proxyjump|https?\.proxy)[= ](.*)", re.I)
+_HOST_SETTING = re.compile(r"(?:hostname|proxyjump|https?[._]proxy)[= ]+(.*)", re.I)
+_FORWARD_SETTING = re.compile(r"(?:local|remote)forward[= ](.*)", re.I)
+_PUSH_SETTING = re.compile(r"remote\.[^=]*\.(?:push=(.+)|mirror(?!=false))", re.I)
+_PATH_SETTING = re.compile(r"(?:^|,)[\w.-]+[= ]+([/~][^,]*)")
+_URL = re.compile(r"\b[a-z]{2,9}://[^\s=,]+")
 
 
 class Effects:
@@ -83,6 +102,8 @@ class Effects:
             Effects(self.walker, {CWD: "~"}).file(place.saying(path), access, levels, sure)
         else:
             self.file(word, access, levels, sure)
+            if found := _COPY_URL.fullmatch(word.literal):
+                Effects(self.walker, {CWD: "~"}).file(word.saying(found[1]), access, levels, False)
 
     def fill(self, folder: Word) -> None:
         """Files whose names the call does not give are written somewhere in the folder."""
@@ -150,6 +171,8 @@ class Effects:
         """Text, unless it is a URL. To the AWS tools, `file://name` is a relative path."""
         if found := _FILE_TO_SEND.match(word.literal):
             self.file(word.after(found.end()), READ)
+        if "://" in word.literal and (found := _BEFORE_URL.match(word.literal)):
+            word = word.after(found.end())
         if is_url(word.literal) and not word.literal.startswith("fileb:"):
             self.host(word, access)
 
@@ -157,11 +180,17 @@ class Effects:
         """A word of git's that names a commit, a file, or a file in a commit."""
         text = word.text
         if ":" in text and not is_url(text):
-            self.file(word.saying(text.rpartition(":")[2]), READ)
+            self.file(word.saying(re.sub(r"^\(.*?\)", "", text.rpartition(":")[2])), READ)
         elif not text.startswith((HOLE, "~")) or text.startswith((HOLE + "/", "~/")):
             is_range = ".." in text and "../" not in text and text != ".."
-            if not is_range and (re.search(r"^[./~\x03]|/$|\.(?!v\d|x$)[A-Za-z]\w*$", text)):
-                self.file(word, access)
+            if not is_range and (re.search(r"^[./~\x03]|/$|\.(?!v\d|x$)[A-Za-z]\w*\*?$", text)):
+                self.pathspec(word, access)
+
+    def pathspec(self, word: Word, access: str) -> None:
+        """git expands quoted wildcards itself, and takes options ahead of a path: `:(top)a`."""
+        if not re.match(r":(?:[!^]|\(exclude)", word.literal):
+            path = re.sub(r"^:(?:\(.*?\)|/)?", "", word.literal)
+            self.file(word.saying(mark_wildcards(path)), access)
 
     def mount(self, word: Word) -> None:
         """Only the host's side counts. A bare name is a volume."""
@@ -188,20 +217,27 @@ class Effects:
                     word.saying(f"{field}:{following}" if following.isdigit() else field), UNKNOWN
                 )
 
-    def setting(self, word: Word) -> None:
+    def setting(self, word: Word, at_once: bool = True) -> None:
+        """With `at_once`, it is for this command, whose other words follow an alias."""
         if len(word.literal) > _LONGEST_SETTING:
             self.walker.unread("a setting that is too long to read", word.span)
         elif found := _RUN_SETTING.match(word.literal):
             code = found["code"]
             if found["alias"]:
                 code = code[1:] if code.startswith("!") else f"git {code}"
+                code += " $@" * at_once
             self.shell(word.saying(code))
+        elif found := _PUSH_SETTING.match(word.literal):
+            self.shell(word.saying("git push . " + shlex.quote(found[1] or "--mirror")))
         elif found := _HOST_SETTING.match(word.literal):
             self.host(word.saying(found[1]), UNKNOWN)
-        elif "=" in word.literal and not word.literal.lower().startswith("user."):
-            value = word.after(word.literal.index("=") + 1)
-            if value.text.startswith(("/", "~")):
-                self.file(value, READ, sure=False)
+        elif found := _FORWARD_SETTING.match(word.literal):
+            self.forward(word.saying(":".join(found[1].split())))
+        elif not word.literal.lower().startswith("user."):
+            for url in _URL.findall(word.literal):
+                self.host(word.saying(url), UNKNOWN, sure=False)
+            for path in _PATH_SETTING.findall(word.literal):
+                self.file(word.saying(path), UNKNOWN, sure=False)
 
     def shell(self, word: Word) -> None:
         self.walker.run_script(word.literal, for_child(self.state), None, word.span)
@@ -211,7 +247,7 @@ class Effects:
         role = self.walker.programs.find("$environment")[1].options.get(name + "=", ("", ""))[1]
         if role == "shell":
             self.shell(word)
-        elif role == "codefile" and word.text:
+        elif (role == "codefile" and word.text) or (role == "code" and _RUNS.search(word.literal)):
             self.walker.unread(f"code loaded through {name}", word.span)
         elif role == "key":
             self.file(word, READ, sure=False)

@@ -45,6 +45,8 @@ def _one_line(kind: str, operands: list[str], run: "Run") -> str:
     first = operands[0] if operands else ""
     if kind == "word":
         return STAR
+    if kind == "revision":  # git prints a file's name as it is given.
+        return HOLE if any(re.search(r"^[./~]|\.[A-Za-z]", text) for text in operands) else STAR
     if kind == "folder":
         return run.state.get(CWD, ".")
     if kind == "temporary":

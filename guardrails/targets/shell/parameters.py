@@ -38,6 +38,8 @@ def expand(scanner: "Scanner", at: int, end: int) -> tuple[str, int]:
         raise Unreadable("a shell expansion that runs or assigns")
     if prefix:
         return STAR if prefix == "#" else HOLE, close + 1
+    if operator in ("-", "+") and not value and name in scanner.state and index is None:
+        return operand if operator == "+" else "", close + 1  # With no colon, empty counts as set.
     if operator:
         items = value.split(ITEM) if operator[0] in "#%/" else [value]
         return ITEM.join(_apply(operator, item, operand) for item in items), close + 1

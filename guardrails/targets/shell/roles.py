@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from guardrails.targets.braces import MARK_BRACES, expand, expand_glob
-from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, STAR, UNKNOWN, WRITE
+from guardrails.targets.hosts import is_url
+from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, STAR, UNKNOWN, WRITE, has_mark
 from guardrails.targets.programs.line import Word
 from guardrails.targets.shell import scripts
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from guardrails.targets.shell.commands import Run
 
 _URL_RANGE = re.compile(r"\[\w{1,9}-\w{1,9}(?::\d+)?\]")
+_ADDRESS_RANGE = re.compile(r"(?<=\.)\d{1,3}(?:/\d\d?$|-\d{1,3}(?=[\d.-]*$))")
 _in_container = re.compile(r"\w[\w./-]+:").match
 _ACCESSES = {
     "read": (READ,),
@@ -48,8 +50,10 @@ def _into(run: "Run", destination: Word) -> None:
     _file(run, destination, WRITE)
     for source in [word.text for role, word in run.roles if role in ("read", "move")]:
         name = re.split("[/:]", source.rstrip("/"))[-1]
+        if spec.nests:
+            name = source.rpartition("/./")[2].lstrip("/")
         its_contents = name in (".", "") or spec.spills or (spec.remote and source.endswith("/"))
-        if not (spec.recursive and its_contents):
+        if spec.nests or not (spec.recursive and its_contents):
             _file(run, destination.saying(folder + name), DELETE if spec.mirrors else WRITE, levels)
         elif spec.mirrors:
             _file(run, destination, DELETE, levels)
@@ -67,7 +71,7 @@ def _name(run: "Run", glob: Word) -> None:
 def _host(run: "Run", word: Word) -> None:
     count = len(run.walker.targets)
     for each in word.literal.split(",") if "/" not in word.literal else (word.literal,):
-        run.effects.host(word.saying(each), run.access)
+        run.effects.host(word.saying(_ADDRESS_RANGE.sub(STAR, each)), run.access)
     ports = [port.text for role, port in (*run.roles, *run.line.values) if role == "port"]
     if ports and re.fullmatch("[0-9]{1,5}", ports[0]):
         for target in run.walker.targets[count:]:
@@ -80,6 +84,11 @@ def _url(run: "Run", word: Word) -> None:
         run.effects.host(word.saying(url if "/" in url else url + "/"), run.access)
 
 
+def _upload(run: "Run", word: Word) -> None:
+    for name in expand_glob(word.literal):
+        run.effects.file(word.saying(name), READ)
+
+
 def _store(run: "Run", word: Word) -> None:
     if word.text != ":memory:":
         run.effects.file(word, run.access)
@@ -89,7 +98,7 @@ def _configuration(run: "Run", word: Word) -> None:
     """`git config KEY VALUE` sets what `git -c KEY=VALUE` does, for later commands."""
     operands = run.line.operands
     if len(operands) > 1 and word is operands[-1]:
-        run.effects.setting(word.saying(f"{operands[-2].literal}={word.literal}"))
+        run.effects.setting(word.saying(f"{operands[-2].literal}={word.literal}"), at_once=False)
 
 
 def _code_file(run: "Run", word: Word) -> None:
@@ -99,12 +108,55 @@ def _code_file(run: "Run", word: Word) -> None:
         run.unread_code(word)
 
 
+def _import(run: "Run", word: Word) -> None:
+    """A module's name or file, in whose place some interpreters take code."""
+    if re.search(r"^data:|[;(`]", word.literal):
+        run.unread_code(word)
+    else:
+        run.effects.rooted(word, READ)
+
+
+def _goal(run: "Run", word: Word) -> None:
+    """make's target, or an assignment, in which it can run a shell."""
+    if re.search(r"^\w+!=|\$[({]shell\s", word.literal):
+        run.unread_code(word)
+    run.effects.rooted(word, run.access)
+
+
+def _variable(run: "Run", word: Word) -> None:
+    """`NAME=VALUE` for a container, which may contact a URL that it is given."""
+    if not has_mark(word.text) and is_url(value := word.literal.partition("=")[2]):
+        run.effects.host(word.saying(value), UNKNOWN, sure=False)
+
+
+def _result(run: "Run", word: Word) -> None:
+    """Perhaps where output goes, perhaps after its format: `html:/tmp/report`."""
+    format_ = re.match(r"\w{2,}:(?=/[^/]|~)", word.literal)
+    run.effects.guess(word.after(format_.end()) if format_ else word)
+
+
+def _output(run: "Run", word: Word) -> None:
+    if word.literal.startswith("|"):
+        run.effects.shell(word.after(1))
+    else:
+        run.effects.file(word, WRITE)
+
+
+def _startup(run: "Run", word: Word) -> None:
+    """A file for an editor or a pager; after `+`, a command unless it is a line or a search."""
+    if not word.literal.startswith("+"):
+        run.effects.file(word, run.access)
+    elif not re.fullmatch(r"\+(?:\d*|[FG]|/[\w -]*)", word.literal):
+        run.unread_code(word)
+
+
 def _naming_a_file(pattern: str) -> Callable[["Run", Word], None]:
     """For a word that is text, such as a request body, unless it names a file to send."""
 
     def apply(run: "Run", word: Word) -> None:
         if found := re.match(pattern, word.literal):
-            run.effects.file(word.saying(found[1].strip('"')), READ)
+            for name in dict.fromkeys((found[1], *found[1].split(","))):
+                run.effects.file(word.saying(name.strip('"')), READ)
 
     return apply
 
@@ -139,5 +191,14 @@ _APPLIERS: dict[str, Callable[["Run", Word], None]] = {
     "link": lambda run, word: run.effects.link(word, run.access),
     "name": _name,
     "store": _store,
+    "upload": _upload,
+    "scriptfile": lambda run, word: run.read_script_file(word),
+    "import": _import,
+    "pathspec": lambda run, word: run.effects.pathspec(word, READ),
+    "goal": _goal,
+    "result": _result,
+    "variable": _variable,
+    "output": _output,
+    "startup": _startup,
     "url": _url,
 }

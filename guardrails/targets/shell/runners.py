@@ -18,6 +18,7 @@ from guardrails.targets.model import (
 from guardrails.targets.paths import join
 from guardrails.targets.programs.line import Word
 from guardrails.targets.shell.state import CWD, UNKNOWN_STREAM, Stream
+from guardrails.targets.shell.words import refuse_delayed_code
 
 if TYPE_CHECKING:
     from guardrails.targets.shell.commands import Run
@@ -37,6 +38,8 @@ _PARALLEL_INPUT = re.compile(r"\{\d*[./]*\}")
 
 def tested_files(words: list[Word]) -> Iterator[Word]:
     for first, second in pairwise(words):
+        refuse_delayed_code(first.literal)
+        refuse_delayed_code(second.literal)
         if first.text in _FILE_TESTS or first.text in _FILE_COMPARISONS:
             yield second
         if second.text in _FILE_COMPARISONS:

@@ -63,6 +63,7 @@ class Walker:
         self.substituted = UNKNOWN_STREAM  # By the latest `$(...)` or `<(...)`.
         self.contained = False  # Inside a container, whose paths are its own.
         self.functions: dict[str, list[tuple[Source, Node]]] = {}
+        self.has_unset = False  # After `unset`, a function may be gone.
         self.traps: list[Word] = []
         self.jumps: list[State] = []  # The state at each `break`, `continue` and `return`.
         self._called: set[str] = set()
@@ -242,7 +243,8 @@ class Walker:
         name = words[0].text
         if name in self.functions and name not in self._running:
             # Where the definition may not have run, a program of that name counts as well.
-            if not any(self._surely_ran(*definition) for definition in self.functions[name]):
+            definitions = self.functions[name]
+            if self.has_unset or not any(self._surely_ran(*each) for each in definitions):
                 run_program(self, words, state, stdin)
             return self.call_function(
                 name, ITEM.join(word.text for word in words[1:]), state, stdin
@@ -337,12 +339,8 @@ class Walker:
             if stage.type != "comment":
                 stream = self.printed
         states = self.run(last, [call.state], stream, call.redirects)
-        # The grammar can put the rest of an `&&` list inside the last stage.
-        return (
-            merged([call.state, *states])
-            if last.type in ("list", "redirected_statement")
-            else [call.state]
-        )
+        # zsh runs the last stage in this shell, and the grammar can put an `&&` list inside it.
+        return states if states == [call.state] else merged([call.state, *states])
 
 
 Handler = Callable[[Walker, Call], list[State]]

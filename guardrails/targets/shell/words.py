@@ -47,7 +47,14 @@ _ESCAPE = re.compile(
 )
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _FIELD = re.compile(f"[^ \t\n{ITEM}]+")
+_array_start = re.compile(r"\w\[|=\(").search
 runs_code = re.compile(r"\$\(|`").search
+
+
+def refuse_delayed_code(text: str) -> None:
+    """Bash expands an array's subscript, or a declared array, even where it was quoted."""
+    if (start := _array_start(text)) and runs_code(text, start.end()):
+        raise Unreadable("quoted code that the shell may run later")
 
 
 def unescaped(text: str) -> str:

@@ -26,10 +26,9 @@ _splits_differently = re.compile(r"""[\\#$\[`\r]|/[*/]|--\S|'''|\"\"\"""").searc
 # MySQL runs what is inside `/*! ... */`.
 _RUN_COMMENT = re.compile(r"(/\*M?!\d*)((?:[^*]|\*(?!/))*+)(\*/)?")
 
-# sqlglot logs the text of each statement that it cannot read, and that may hold a secret.
-logging.getLogger("sqlglot").addFilter(
-    lambda record: "contains unsupported syntax" not in str(record.msg)
-)
+# sqlglot logs each statement or JSON path that it cannot read, and that may hold a secret.
+_quotes_input = re.compile("contains unsupported syntax|Invalid JSON path").search
+logging.getLogger("sqlglot").addFilter(lambda record: not _quotes_input(str(record.msg)))
 
 
 def read_sql(
@@ -43,6 +42,7 @@ def read_sql(
     """With `guessed`, the text may be prose, and then has no targets."""
     if len(text) > MAX_CODE:
         raise PastLimit(f"an SQL text is longer than {MAX_CODE:,} characters")
+    text = text.replace("\ufeff", " ", 1) if text.startswith("\ufeff") else text
     dialects = (
         (dialect.lower(),)
         if dialect and dialect.lower() in DIALECT_MODULE_NAMES

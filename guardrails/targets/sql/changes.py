@@ -1,5 +1,6 @@
 """Statements that write or delete, and the choice of reader for each kind of tree."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,7 @@ _WITHOUT_CHANGES = (
     exp.Declare,
     exp.Detach,
 )
+_is_place = re.compile(r"(?:\w+:/)?/\S+").fullmatch
 _STREAMS = ("STDIN", "STDOUT", "PSTDIN", "PSTDOUT")
 
 
@@ -186,6 +188,10 @@ class Changes(Queries):
         self._finish(node, scope, ("using", "whens"))
 
     def _multitable_insert(self, node: exp.Expr, scope: Scope) -> None:
+        source = node.args["source"]
+        if isinstance(source, exp.Table):  # Hive's `FROM t INSERT ... SELECT a`.
+            self.expressions(self.source(source, scope), scope)
+            self.star(scope, None, sure=False)
         self.rest(node, scope, ())
 
     def _container(self, table: exp.Expr, access: str) -> None:
@@ -207,6 +213,8 @@ class Changes(Queries):
                 self._whole(table, DELETE)
             elif kind not in ("INDEX", "FUNCTION", "PROCEDURE", "TRIGGER", "TYPE"):
                 raise NotUnderstood
+            elif node.args.get("cascade") and kind in ("TYPE", "FUNCTION"):  # Columns go with it.
+                self.findings.every_table(DELETE, self.span)
         if on := node.args.get("cluster"):
             self.findings.table(name_of(on.this), WRITE, self.span)
 
@@ -235,12 +243,21 @@ class Changes(Queries):
                 self._whole(copied.expression if copied is node else copied.this, READ)
             for parent in node.find_all(exp.PartitionedOfProperty):
                 self._changed(parent.this, scope, WRITE)
-            for place in node.find_all(exp.LocationProperty):
-                self.findings.file(place.name, UNKNOWN, self.span)
+            if properties := node.args.get("properties"):
+                self._storage(properties)
         elif kind == "FUNCTION" and _is_local_formula(node):
             self.expressions([node.expression], scope)
         elif kind != "TYPE":
             self.findings.unread(f"CREATE {kind}, whose effect is not shown", self.span)
+
+    def _storage(self, properties: exp.Expr) -> None:
+        """The tables and files that a new table or view keeps its rows in."""
+        for holder in properties.find_all(exp.InheritsProperty, exp.ToTableProperty):
+            for table in holder.find_all(exp.Table):
+                self._whole(table, WRITE)
+        for text in properties.find_all(exp.Literal):
+            if isinstance(text.parent, exp.LocationProperty) or _is_place(text.name):
+                self.findings.file(text.name, UNKNOWN, self.span)
 
     def _alter(self, node: exp.Expr, scope: Scope) -> None:
         kind = str(node.args.get("kind")).upper()
@@ -273,7 +290,7 @@ class Changes(Queries):
         self._copy_end(node.this, scope, WRITE if loads else READ)
         for end in node.args.get("files") or ():
             self._copy_end(end, scope, READ if loads else WRITE)
-        if isinstance(node.this, exp.Table) and node.this.name.upper() == "DATABASE":
+        if (first := node.find(exp.Table)) and first.name.upper() == "DATABASE":
             raise NotUnderstood
 
     def _copy_end(self, end: exp.Expr, scope: Scope, access: str) -> None:
@@ -302,7 +319,9 @@ class Changes(Queries):
         file = node.this.unalias()
         if not file.is_string:
             raise NotUnderstood
-        self.findings.file(file.name, UNKNOWN, span_of(file))
+        # DuckDB takes the kind of database ahead of its place.
+        place = re.sub(r"^(?:postgres|mysql|sqlite|duckdb):(?!//)", "", file.name)
+        self.findings.file(place, UNKNOWN, span_of(file))
 
     def _use(self, node: exp.Expr, scope: Scope) -> None:
         if node.this and str(node.args.get("kind")).upper() not in ("ROLE", "WAREHOUSE"):

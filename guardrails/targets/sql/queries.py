@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from guardrails.targets.model import READ, WRITE, Span
 from guardrails.targets.sql import functions
+from guardrails.targets.sql.columns import Columns
 from guardrails.targets.sql.findings import Findings, Name, NotUnderstood
 from guardrails.targets.sql.scopes import Scope, Source, name_of, span_of
 from guardrails.wordlists import word_set
@@ -15,10 +16,6 @@ _is_file = re.compile(
     r".*[/\\].*|.+\.(?:csv|tsv|parquet|json|jsonl|ndjson|xlsx|txt|gz|zst)", re.S
 ).fullmatch
 _LOCK_HINTS = frozenset({"UPDLOCK", "XLOCK", "TABLOCKX", "HOLDLOCK"})
-# PostgreSQL reads `c.to_json` as `to_json(c)`.
-_ROW_FUNCTIONS = word_set(
-    "to_json to_jsonb row_to_json json_agg jsonb_agg array_agg hstore concat record_out"
-)
 # SQL Server needs no semicolon: sqlglot takes the DELETE of `SELECT 1 DELETE FROM t` for an alias.
 _STATEMENT_WORDS = word_set(
     "delete update insert drop truncate merge exec execute alter create shutdown"
@@ -26,7 +23,7 @@ _STATEMENT_WORDS = word_set(
 _LEAVES = frozenset({exp.Identifier, exp.Literal, exp.DataType, exp.Var, exp.Null, exp.Boolean})
 
 
-class Queries:
+class Queries(Columns):
     def __init__(self, findings: Findings, folds_upper: bool, span: Span) -> None:
         self.findings = findings
         self.span = span
@@ -41,6 +38,10 @@ class Queries:
             self.ctes(args["with_"], scope)
         if isinstance(node, exp.Select):
             self._select(node, scope)
+            if clause := args.get("with_"):  # ClickHouse's `WITH a + 1 AS b` sees the FROM.
+                self.expressions(
+                    [c.this for c in clause.expressions if c.args.get("scalar")], scope
+                )
         elif isinstance(node, exp.SetOperation):
             self._set_operation(node, scope)
         elif isinstance(node, exp.Summarize | exp.Pivot):
@@ -201,6 +202,13 @@ class Queries:
         ):
             if isinstance(this, exp.Literal):
                 self.findings.file(this.name, READ, span_of(this))
+            elif this:
+                # Arguments name tables where there is no table for them to be columns of.
+                lateral = scope.sources or (scope.outer and scope.outer.sources)
+                if not lateral or functions.takes_a_table(this):
+                    for each in this.expressions:
+                        if type(each) is exp.Column:
+                            self.findings.whole_table(name_of(each), READ, span_of(each.this))
             pending.append(this)
             return Source(None, [])
         span = span_of(this)
@@ -210,10 +218,13 @@ class Queries:
         if through is not None and access:
             self.seen += through[:64]
             return Source(None, through, span)
-        if this.args.get("quoted") and not table.args.get("db") and _is_file(this.name):
+        if this.args.get("quoted") and _is_file(this.name):
             self.findings.file(this.name, READ, span)
-            return Source(None, [])
+            if not table.args.get("db"):  # Spark puts the file's format there.
+                return Source(None, [])
         name = name_of(table)
+        if len(name) > 1:  # BigQuery's `FROM orders o, o.items`.
+            self.columns_of(scope.find(name[0]), name[1], READ, span, False)
         self.seen.append(name)
         if access:
             self.findings.table(name, access, span)
@@ -263,7 +274,14 @@ class Queries:
         elif isinstance(node, exp.Table):
             inner = Scope(scope)
             self.expressions(self.source(node, inner), inner)
+            if isinstance(node.parent, exp.TableArgument):
+                self.star(inner, None, sure=False)
             return []
+        elif isinstance(node, exp.Lambda | exp.Dot | exp.TimestampTrunc):
+            for name in functions.disguised_columns(node):
+                self.perhaps_column(name.name.lower(), scope, span_of(name))
+            if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):  # `c.to_json()`
+                self.columns_of(scope.find(node.this.name.lower()), "*", READ, self.span, False)
         elif isinstance(node, exp.In):
             if isinstance(
                 table := node.args.get("field"), exp.Column
@@ -281,68 +299,11 @@ class Queries:
                 and (selected or self.findings.dialect_given)
             ):
                 self.star(scope, self.span, sure=False)
-        elif isinstance(node, exp.Command):
+        elif isinstance(node, exp.Command | exp.QueryTransform):
             raise NotUnderstood
         else:
             self.star(scope, span_of(node), sure=isinstance(node, exp.Star))
         return list(node.args.values())
-
-    def star(self, scope: Scope, span: Span | None, sure: bool = True) -> None:
-        for source in scope.sources:
-            if source.name:
-                self.findings.every_column(source.name, READ, span or source.span, sure)
-
-    def column(self, node: exp.Expr, scope: Scope, access: str) -> None:
-        this = node.args["this"]
-        span = span_of(this)
-        if not node.args.get("table"):
-            self._unqualified(this.name.lower(), node, scope, access, span)
-            return
-        parts = [part.name.lower() for part in node.parts]  # type: ignore[attr-defined]
-        if parts[-1] == "nextval":
-            self.findings.table(tuple(parts[:-1]), WRITE, span)
-        # The qualifier may be a schema, a table, or a column that holds a structure.
-        matched = False
-        for position in range(len(parts) - 1):
-            if sources := scope.find(parts[position]):
-                column = "*" if parts[position + 1] in _ROW_FUNCTIONS else parts[position + 1]
-                self.columns_of(sources, column, access, span, len(sources) == 1 or column == "*")
-                matched = True
-        if not matched and parts[0] != "excluded":
-            self._unqualified(parts[0], node, scope, access, span)
-            # Some databases accept a table's own name where it has an alias.
-            named = [each for each in scope.sources if each.name and each.name[-1] == parts[-2]]
-            self.columns_of(named, parts[-1], access, span, True)
-
-    def _unqualified(
-        self, name: str, node: exp.Expr, scope: Scope, access: str, span: Span | None
-    ) -> None:
-        is_alias = name in scope.aliases
-        if (
-            is_alias
-            and type(node.parent) is exp.Ordered
-            and type(node.parent.parent) is exp.Order
-            and isinstance(node.parent.parent.parent, exp.Select)
-        ):
-            return
-        sure = not is_alias
-        current: Scope | None = scope
-        while current:
-            if sources := current.sources:
-                self.columns_of(sources, name, access, span, sure and len(sources) == 1)
-                if name in current.named:  # A whole row, as in `to_json(c)`.
-                    self.columns_of(current.named[name], "*", access, span, not is_alias)
-                sure = (
-                    False  # The nearest table may lack the column, and then an outer one's is read.
-                )
-            current = current.outer if access == READ else None
-
-    def columns_of(
-        self, sources: list[Source], column: str, access: str, span: Span | None, sure: bool
-    ) -> None:
-        for source in sources:
-            for table in (source.name,) if source.name else source.tables if access != READ else ():
-                self.findings.name("column", (*table, column), access, span, sure)
 
 
 _SELECT_PARTS = frozenset({"expressions", "from_", "joins", "with_", "locks", "into"})
@@ -355,6 +316,10 @@ _SPECIAL = frozenset(
         exp.In,
         exp.NextValueFor,
         exp.Command,
+        exp.QueryTransform,
+        exp.Lambda,
+        exp.Dot,
+        exp.TimestampTrunc,
         exp.Parameter,
         exp.Star,
         exp.Columns,

@@ -61,7 +61,8 @@ def name_of(table: exp.Expr) -> Name:
     ):
         return (this.this.lower(),)
     parts = [piece for part in table.parts for piece in part.name.lower().split(".")]  # type: ignore[attr-defined]
-    name = tuple(part.replace("*", STAR) for part in parts if part)
+    # Oracle writes a table in another database as `table@link`.
+    name = tuple((part.partition("@")[0] or part).replace("*", STAR) for part in parts if part)
     if not name:
         raise NotUnderstood
     return name

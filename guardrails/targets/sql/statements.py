@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 from sqlglot import Dialect
 from sqlglot.errors import TokenError
@@ -23,6 +24,12 @@ _CHANGES = word_set(
     "INSERT UPDATE DELETE MERGE REPLACE DROP TRUNCATE CREATE ALTER GRANT REVOKE EXEC EXECUTE CALL"
 )
 _OPENERS = _CHANGES | word_set("SELECT WITH VALUES TABLE FROM DECLARE COPY (")
+# Settings of the whole server, and statements that SQL Server runs on after a SET.
+_SERVER_WIDE = word_set(
+    "GLOBAL PERSIST PERSIST_ONLY PASSWORD WRITABLE_SCHEMA IMPORT_DATABASE COPY_DATABASE "
+    "LOG_QUERY_PATH PROFILING_OUTPUT PROFILE_OUTPUT BACKUP RESTORE DBCC KILL SHUTDOWN"
+)
+_TOUCHING_ANOTHER = word_set("PARTITION INHERIT RENAME SWITCH SCHEMA")
 _TRANSACTION_WORDS = word_set(
     "BEGIN START COMMIT ROLLBACK END ABORT SAVEPOINT RELEASE TRANSACTION TRAN WORK TO AND "
     "NO CHAIN ISOLATION LEVEL READ WRITE ONLY COMMITTED UNCOMMITTED REPEATABLE SERIALIZABLE "
@@ -30,7 +37,7 @@ _TRANSACTION_WORDS = word_set(
 )
 _NOT_NAMES = word_set(
     "TABLE TABLES ONLY IF EXISTS FULL FREEZE VERBOSE ANALYZE CONCURRENTLY MATERIALIZED VIEW "
-    "INDEX WRITE READ LOCAL TO SCHEMA DATABASE EXTENDED FORMATTED"
+    "SEQUENCE INDEX WRITE READ LOCAL TO SCHEMA DATABASE EXTENDED FORMATTED"
 )
 # Prose can start with these words too; SQL that does has one of the marks in `_reads_like_sql`.
 _PROSE_OPENERS = word_set(
@@ -135,6 +142,10 @@ class Statement:
         capitals = self.text[tokens[0].start : tokens[-1].end].upper()
         if "FILE" in capitals:
             tokens = self._without_outfile(tokens)
+        if "->>" in capitals and any(
+            arrow.text == "->>" and word_of(after) in _CHANGES for arrow, after in pairwise(tokens)
+        ):
+            raise NotUnderstood  # Snowflake chains statements so; sqlglot sees a JSON path.
         if may_hold_modifiers(capitals):
             tokens = without_modifiers(tokens)
         [tree] = parse_within_budget(self.dialect, tokens, self.text)
@@ -194,17 +205,16 @@ class Statement:
     def _session(self, tokens: Tokens) -> None:
         """SET, SHOW, PRAGMA and the like touch no rows, unless they hold a query."""
         words = [word_of(token) for token in tokens]
-        if (
-            not {"GLOBAL", "PERSIST", "PASSWORD", "WRITABLE_SCHEMA"}.isdisjoint(words)
-            and words[0] != "SHOW"
-        ):
+        if not _SERVER_WIDE.isdisjoint(words) and words[0] != "SHOW":
             self.findings.unread("a change to how the database runs", _span(tokens))
         elif words[0] == "SET" and "(" in words:
             self._parse(tokens)
         elif "SELECT" in words or not _CHANGES.isdisjoint(words[2 if words[0] == "SHOW" else 1 :]):
             raise NotUnderstood
-        elif "SEARCH_PATH" in words and words[0] == "SET":
-            for token in tokens[words.index("SEARCH_PATH") + 2 :]:
+        elif words[0] == "SET" and not {"SEARCH_PATH", "SCHEMA"}.isdisjoint(words):
+            for token in tokens[2:]:
+                if word_of(token) in ("SEARCH_PATH", "SCHEMA", "TO"):
+                    continue
                 for name in re.findall(r"\w+", token.text.lower()):
                     self.findings.name("database", (name,), READ, _span([token]))
         elif words[0] == "SHOW" and (
@@ -240,9 +250,9 @@ class Statement:
             if words[1] not in ("TABLE", "SEQUENCE", "VIEW", "MATERIALIZED"):
                 raise
             self.findings.whole_table(*_first_name(tokens))
-            if not (
-                _OPENERS - {"(", "DROP", "ALTER", "WITH"} | {"PARTITION", "INHERIT", "RENAME"}
-            ).isdisjoint(words[3:]):
+            if not (_OPENERS - {"(", "DROP", "ALTER", "WITH"} | _TOUCHING_ANOTHER).isdisjoint(
+                words[3:]
+            ):
                 raise
 
     def _load(self, tokens: Tokens) -> None:
