@@ -70,6 +70,9 @@ def refusals_recorded(release: "Compiled", judgement: "Judgement") -> Iterator[N
         yield
     except Refusal as refusal:
         if not refusal.audited:
-            record(release, judgement, "call.refused", error=refusal.code)
+            # Tied to the proposal that it repeats, so that only that one's queues can read it.
+            twin_id = refusal.extra.get("proposal_id")
+            twin = Proposal.objects.get(pk=twin_id) if twin_id else None
+            record(release, judgement, "call.refused", twin, error=refusal.code)
             refusal.audited = True
         raise

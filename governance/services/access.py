@@ -4,7 +4,6 @@ One rule runs through it, and superusers are not exempt: nobody changes their ow
 account that someone made counts as theirs when rights are given, since they knew its password.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.models import Group, User
@@ -35,22 +34,6 @@ def _claimed(user: User) -> list[str]:
 
 def own_groups(user: User) -> QuerySet[Group]:
     return Group.objects.filter(Q(pk__in=user.groups.values("pk")) | Q(name__in=_claimed(user)))
-
-
-def approvers(queue_ids: Iterable[int]) -> dict[int, set[int]]:
-    """`rights.approvers` for a page that lists queues: one query, however many there are."""
-    found: dict[int, set[int]] = {pk: set() for pk in queue_ids}
-    own, shared = (
-        model.objects.filter(
-            content_object__in=found,
-            permission__codename=rights.APPROVE,
-            **{f"{user}__is_active": True, f"{user}__is_staff": True},
-        ).values_list("content_object", user)
-        for model, user in ((QueueUserGrant, "user"), (QueueGroupGrant, "group__user"))
-    )
-    for queue_id, user_id in own.union(shared):
-        found[queue_id].add(user_id)
-    return found
 
 
 def why_not(actor: User, holder: User | Group, *, widening: bool = False) -> str:

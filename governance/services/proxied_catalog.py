@@ -80,7 +80,7 @@ def _record_tool(tool: ProxiedTool, definition: str, read_only: bool, *, accept:
         tool.accepted_definition, tool.accepted_fingerprint = definition, fingerprint
     found = {"fingerprint": fingerprint, "read_only": read_only}
     if _update(tool, definition=definition, listed=True, **found):
-        log.record(event, actor=_ACTOR, tool=tool.name, held=tool.held, **found)  # type: ignore[arg-type]
+        log.record(event, actor=_ACTOR, tool=tool.name, held=tool.held, **found)
 
 
 def _withdraw(tool: ProxiedTool) -> None:

@@ -6,6 +6,7 @@ permission. `user.has_perm` would honour the first, so nothing here uses it.
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from functools import cache
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
@@ -17,17 +18,19 @@ APPROVE = "approve_queue"
 VIEW = "view_queue"
 
 
-def _holders(grant: type[QueueUserGrant | QueueGroupGrant], user: str) -> Query[tuple[int]]:
-    return Query(
-        lambda: grant.objects.filter(
-            content_object_id=Slot("queue"),
+@cache
+def _holders(queues: int) -> Query[tuple[int, int]]:
+    own, shared = (
+        grant.objects.filter(
+            content_object_id__in=[Slot(f"q{n}") for n in range(queues)],
             permission__codename=APPROVE,
             **{f"{user}__is_active": True, f"{user}__is_staff": True},
-        ).values_list(user)
+        ).values_list("content_object", user)
+        for grant, user in ((QueueUserGrant, "user"), (QueueGroupGrant, "group__user"))
     )
+    return Query(lambda: own.union(shared))
 
 
-_HOLDERS = _holders(QueueUserGrant, "user"), _holders(QueueGroupGrant, "group__user")
 _QUEUE = Query(lambda: Queue.objects.filter(name=Slot("name")))
 _ROUTES = Query(
     lambda: Route.objects.filter(proposal_id=Slot("id")).values_list("queue__name", "approvers")
@@ -51,7 +54,11 @@ def granted_queues(user: User, *codenames: str) -> QuerySet[Queue]:
 
 def approvers(queue_ids: Iterable[int]) -> dict[int, set[int]]:
     """Queue id -> ids of the active staff who hold the right to approve on it."""
-    return {pk: {user for holders in _HOLDERS for (user,) in holders(queue=pk)} for pk in queue_ids}
+    found: dict[int, set[int]] = {pk: set() for pk in queue_ids}
+    slots = {f"q{n}": pk for n, pk in enumerate(found)}
+    for queue_id, user_id in _holders(len(slots))(**slots) if slots else ():
+        found[queue_id].add(user_id)
+    return found
 
 
 @dataclass(frozen=True, slots=True)

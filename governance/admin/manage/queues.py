@@ -60,7 +60,7 @@ class GrantForm(Form):
 
 def queues(request: Request) -> HttpResponse:
     page = pages.page_of(request, Queue.objects.filter(name__icontains=pages.searched(request)))
-    holders = access.approvers(queue.pk for queue in page)
+    holders = rights.approvers(queue.pk for queue in page)
     for queue in page:
         queue.holders = len(holders[queue.pk])
     return pages.show(request, "queues", "Queues", page=page)
@@ -106,7 +106,7 @@ def _page(request: Request, queue: Queue, form: RulesForm, granting: GrantForm) 
         form=form,
         granting=granting,
         grants=grants,
-        holders=len(access.approvers([queue.pk])[queue.pk]),
+        holders=len(rights.approvers([queue.pk])[queue.pk]),
         submit=editable and "Save the rules",
         back=pages.url("queue_changelist"),
     )

@@ -11,7 +11,7 @@ from governance.admin.review import inbox, listing
 from governance.admin.review.access import Viewer, viewer_of
 from governance.audit import hits
 from governance.models import Queue
-from governance.services import access
+from governance.services import rights
 
 DAYS = 14
 MOST_URGENT = 5
@@ -37,7 +37,7 @@ def _short_queues(viewer: Viewer) -> list[Queue]:
     if not viewer.user.has_perm("governance.change_queue"):
         return []
     queues = list(Queue.objects.all())
-    holders = access.approvers(queue.pk for queue in queues)
+    holders = rights.approvers(queue.pk for queue in queues)
     return [queue for queue in queues if len(holders[queue.pk]) < queue.approvers]
 
 

@@ -13,7 +13,7 @@ from governance import release
 from governance.admin.review import wording
 from governance.admin.review.access import Viewer
 from governance.models import Approval, Proposal, Route, Status
-from governance.services import access, rights
+from governance.services import rights
 from secondkey_common import jsontext
 
 LONGEST_LOADED = 8000
@@ -49,7 +49,7 @@ def rows(viewer: Viewer, proposals: list[Any]) -> list[Row]:
     routes: dict[UUID, list[Route]] = defaultdict(list)
     for route in Route.objects.filter(proposal__in=proposals).select_related("queue"):
         routes[route.proposal_id].append(route)
-    holders = access.approvers({route.queue_id for each in routes.values() for route in each})
+    holders = rights.approvers({route.queue_id for each in routes.values() for route in each})
     own = Approval.objects.filter(proposal__in=proposals).values_list("proposal", "reviewer")
     approved = {proposal_id for proposal_id, reviewer_id in own if reviewer_id == viewer.user.pk}
 

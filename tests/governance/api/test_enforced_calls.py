@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 from django.utils import timezone
 
-from governance.models import IdempotentCall, Proposal
+from governance.models import Call, IdempotentCall, Proposal
 from governance.services import reviewing
 from tests.support import world
 
@@ -145,3 +145,13 @@ def test_a_failed_precondition_does_not_tell_the_state_of_a_forbidden_record(adj
     reply = adjuster.post(PAY, SMALL | {"claim_id": "504"})
     assert reply.json()["error"] == "precondition_failed"
     assert "referred" not in reply.text
+
+
+def test_a_refused_repeat_is_recorded_as_part_of_its_proposal(unattended, receiver):
+    """The console shows a call with no proposal to every auditor, whatever their queues."""
+    receiver.script = ["reset"]
+    for _ in "12":
+        unattended.post(PAY, SMALL)
+    proposal = Proposal.objects.get()
+    assert list(Call.objects.values_list("proposal_id", flat=True)) == [proposal.pk] * 2
+    assert world.events(proposal.pk)[-1] == "call.refused"

@@ -157,13 +157,12 @@ def test_a_page_left_open_does_not_undo_a_colleagues_change(console, keeper, oth
     assert not User.objects.get(pk=ada.pk).is_active
 
 
-def test_lists_count_the_same_approvers_as_decisions_do(console, keeper, groups):
+def test_approvers_are_the_active_holders_of_the_grant(console, keeper, groups):
     ada, gone, _ = (world.add_reviewer(queues=[name]) for name in ("a", "a", "default"))
     member = world.add_reviewer(queues=[], groups=[setup.AUDITORS])
     User.objects.filter(pk=gone.pk).update(is_active=False)
     grant(console(keeper), groups[setup.AUDITORS])
     grant(console(keeper), ada, rights.VIEW)
     ids = dict(Queue.objects.values_list("name", "pk"))
-    listed = access.approvers(ids.values())
-    assert listed == rights.approvers(ids.values())
+    listed = rights.approvers(ids.values())
     assert listed[ids["a"]] == {ada.pk} and member.pk in listed[ids["default"]]
