@@ -234,7 +234,8 @@ class CallReader:
                 text = f"{text} {more}"
             elif isinstance(more, list | tuple):
                 words = words + [str(word) for word in more]
-        if len(text) + len(stdin) + sum(map(len, (*words, *variables.values()))) > MAX_CODE:
+        given_size = sum(map(len, (*words, *variables.values()))) if words or variables else 0
+        if len(text) + len(stdin) + given_size > MAX_CODE:
             raise PastLimit(f"a command is longer than {MAX_CODE:,} characters")
         context = argument, self.programs, self._deadline()
         self.targets += read_shell(text, words, stdin, variables, folder, *context)

@@ -52,11 +52,11 @@ git:
     rebase: {operands: text*, cwd: write, shell: -x|--exec, text: --onto -X, switches: -i|--interactive}
     stash: {access: write, cwd: write, text: -m|--message, commands: {list show: {cwd: read, access: read}, save: {operands: text*}, push pop apply drop clear: }}
     branch:
-      operands: text*
+      operands: ref*
       text: --format --sort --contains -u|--set-upstream-to
       switches: -d|--delete -f|--force -D -m|--move -c -C --show-current
-      with: {-d -m: {cwd: write}, -D: {implies: -d -f, cwd: write}, -d&-f: {implies: -D}, --show-current: {prints: word}}
-    tag: {operands: text*, text: -m|--message --sort --format, read: -F|--file, switches: -d|--delete -f|--force -l|--list, cwd: write, with: {-l: {cwd: read}}}
+      with: {-l --list --merged --no-merged --points-at: {operands: text*}, -D: {implies: -d -f}, -d&-f: {implies: -D}, --show-current: {prints: word}}
+    tag: {operands: ref*, text: -m|--message --sort --format, read: -F|--file, switches: -d|--delete -f|--force -l|--list, with: {-l --contains --points-at --merged -v -n: {operands: text*}}}
     push|send-pack:
       operands: repository text*
       access: write
@@ -285,8 +285,8 @@ npm pnpm: &npm
     test|t start build: {operands: guess*, access: unknown}
     exec|x dlx: {operands: command*, wrapper: true, shell: -c|--call, text: -p|--package}
     pkg version link init create: {cwd: write}
-    publish pack view audit:
-yarn: {<<: *npm, cwd: write}  # Alone, it installs.
+    publish|pu|pub|publ|publi|publis pack view audit:
+yarn: {<<: *npm, alone: install}
 npx pnpx bunx: {operands: command*, wrapper: true, shell: -c|--call, text: -p|--package, switches: -y|--yes --no-install -q}
 pip: &pip
   operands: rooted*

@@ -14,7 +14,7 @@ ROLES = sorted(
         "rooted revision mount data form host url port forward database table sql shell line "
         "command script module code codefile sed awk setting method patch given item address "
         "link repository image configuration pair filepair rest splice "
-        "upload scriptfile import output startup pathspec goal variable result"
+        "upload scriptfile import output startup pathspec goal variable result ref"
     )
 )
 _RUNS_THE_REST = ("command", "script", "module", "line")
@@ -33,7 +33,7 @@ _FLAGS = (
     "nests",
     "launches",
 )
-_TEXTS = ("default", "means", "implies", "dialect")
+_TEXTS = ("default", "means", "implies", "dialect", "alone")
 _CHOICES = {
     "cwd": ("none", "read", "write", "delete", "fill"),
     "access": ("read", "write", "delete", "unknown"),
@@ -104,6 +104,7 @@ class Spec:
     means: str = ""
     implies: str = ""
     dialect: str = ""
+    alone: str = ""  # The subcommand that it runs when given no words.
     cwd: str = "none"
     access: str = "unknown"
     tables: str = "none"

@@ -106,6 +106,8 @@ def run_program(
     name, spec = walker.programs.find(name)
     if not spec.known and name.startswith("git-"):  # How git itself starts `git push`.
         note_possible(walker, [program.saying("git"), program.saying(name[4:]), *words[1:]])
+    if spec.alone and len(words) == 1:
+        words = [program, program.saying(spec.alone)]
     line = CommandLine(name, spec, words[1:])
     target = note_command(walker, line, words, incidental)
     run = Run(walker, line, program, state, stdin)

@@ -196,6 +196,7 @@ _APPLIERS: dict[str, Callable[["Run", Word], None]] = {
     "import": _import,
     "pathspec": lambda run, word: run.effects.pathspec(word, READ),
     "goal": _goal,
+    "ref": lambda run, word: run.effects.file(word.saying("."), WRITE),
     "result": _result,
     "variable": _variable,
     "output": _output,
