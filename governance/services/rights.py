@@ -22,7 +22,7 @@ VIEW = "view_queue"
 def _holders(queues: int) -> Query[tuple[int, int]]:
     own, shared = (
         grant.objects.filter(
-            content_object_id__in=[Slot(f"q{n}") for n in range(queues)],
+            content_object_id__in=[Slot(f"q{n}") for n in range(queues)],  # type: ignore[misc]
             permission__codename=APPROVE,
             **{f"{user}__is_active": True, f"{user}__is_staff": True},
         ).values_list("content_object", user)
