@@ -65,3 +65,10 @@ def test_large_honest_calls_pass(arguments):
 
 def test_mutated_calls_cause_no_fault():
     assert [call for call, decision, _ in islice(fuzz(1), 3000) if is_fault(decision)] == []
+
+
+@pytest.mark.parametrize("stages", [40, 1000])
+@pytest.mark.parametrize(("start", "verdict"), [("a | ", "allow"), ("a | | | ", "ask")])
+def test_an_error_ahead_of_a_long_pipeline_does_not_hang_the_grammar(start, stages, verdict):
+    command = start + "cat | " * stages + "x=1 | cat"
+    assert example_engine().decide("Bash", {"command": command}).verdict == verdict

@@ -12,7 +12,9 @@ from guardrails.limits import MAX_PARSE_SECONDS, MAX_PIPES, PastLimit
 
 _LANGUAGE = Language(tree_sitter_bash.language())
 _WATCHED_FROM = 2000  # Characters. Recovering from errors takes quadratic time on longer text.
-_CHUNK = 256
+# After an error, each further stage of a pipeline can double the time that the grammar takes.
+_PIPES_WATCHED_FROM = 12
+_CHUNK = 16
 _per_thread = threading.local()
 
 # What the grammar reads differently from bash, and can be hidden from it without changing the
@@ -39,7 +41,7 @@ def _hide(found: re.Match[str]) -> str:
 def parse(text: str) -> Node | None:
     """The root, whose byte offsets are character offsets in `text`; None if it does not parse."""
     source = (_MISREAD.sub(_hide, text) if _may_be_misread(text) else text).encode("ascii")
-    if len(source) > _WATCHED_FROM:
+    if len(source) > _WATCHED_FROM or source.count(b"|") > _PIPES_WATCHED_FROM:
         return _parse_watched(source)
     if not hasattr(_per_thread, "parser"):
         _per_thread.parser = Parser(_LANGUAGE)
@@ -48,14 +50,26 @@ def parse(text: str) -> Node | None:
 
 
 def _parse_watched(source: bytes) -> Node | None:
-    if source.count(b"|") > MAX_PIPES:
+    """The parser cannot be interrupted, so the text ends early: at a deadline, or at an error."""
+    if (pipes := source.count(b"|")) > MAX_PIPES:
         raise PastLimit(f"a command holds more than {MAX_PIPES:,} pipes")
     deadline = time.thread_time() + MAX_PARSE_SECONDS
+    given, end = 0, len(source)
 
     def read(offset: int, _point: Any) -> bytes:
-        return source[offset : offset + _CHUNK] if time.thread_time() < deadline else b""
+        nonlocal given
+        given = max(given, stop := min(offset + _CHUNK, end))
+        return source[offset:stop] if time.thread_time() < deadline else b""
 
-    root = Parser(_LANGUAGE).parse(read).root_node
+    def log(_kind: Any, message: str) -> None:
+        nonlocal end
+        if message.startswith("resume"):  # No reading is left, and recovery begins.
+            end = given
+
+    parser = Parser(_LANGUAGE)
+    if pipes > _PIPES_WATCHED_FROM:
+        parser.logger = log
+    root = parser.parse(read).root_node
     if time.thread_time() >= deadline:
         raise PastLimit("a command is too intricate to parse in time")
-    return None if root.has_error else root
+    return None if root.has_error or end < len(source) else root
