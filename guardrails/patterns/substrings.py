@@ -22,6 +22,8 @@ class Substrings(Generic[T]):
         self.values: dict[str, list[T]] = {}
         self._scanned: list[str] = []
         self._pieces: dict[tuple[int, int], dict[str, Places]] = {}
+        # A miss in a large dict visits other keys, far apart in memory; in a set it does not.
+        self._any_piece: set[str] = set()
 
     def add(self, word: str, value: T) -> None:
         if word not in self.values:
@@ -36,6 +38,7 @@ class Substrings(Generic[T]):
         pieces = self._pieces.setdefault(filing, {})
         for offset in range(stride):
             piece = word[offset : offset + size]
+            self._any_piece.add(piece)
             places = pieces.get(piece, ())
             if (offset, len(word)) not in places:
                 pieces[piece] = places + _place(offset, len(word))
@@ -55,6 +58,7 @@ class Substrings(Generic[T]):
             text[start - offset : start - offset + length]: None
             for (size, stride), pieces in self._pieces.items()
             for start in range(0, len(text) - size + 1, stride)
+            if text[start : start + size] in self._any_piece
             for offset, length in pieces.get(text[start : start + size], ())
         }
         for word in words:
