@@ -6,7 +6,8 @@ permission. `user.has_perm` would honour the first, so nothing here uses it.
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
@@ -20,9 +21,11 @@ VIEW = "view_queue"
 
 @cache
 def _holders(queues: int) -> Query[tuple[int, int]]:
+    # Not `__in`, which on a foreign key takes values and no expressions.
+    on_queues = reduce(or_, (Q(content_object_id=Slot(f"q{n}")) for n in range(queues)))
     own, shared = (
         grant.objects.filter(
-            content_object_id__in=[Slot(f"q{n}") for n in range(queues)],  # type: ignore[misc]
+            on_queues,
             permission__codename=APPROVE,
             **{f"{user}__is_active": True, f"{user}__is_staff": True},
         ).values_list("content_object", user)
