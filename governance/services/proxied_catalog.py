@@ -15,7 +15,8 @@ from governance import store
 from governance.audit import log
 from governance.digests import digest_of
 from governance.errors import Refusal
-from governance.models import Kind, Proposal
+from governance.masking import mask
+from governance.models import Kind, Outcome, Proposal
 from governance.models.upstreams import PREFIX, ProxiedServer, ProxiedTool
 from governance.services import permissions
 from governance.upstreams import arguments
@@ -146,3 +147,17 @@ def purge() -> None:
     ):
         while batch := list(old.values_list("pk", flat=True)[:100]):
             Proposal.objects.filter(pk__in=batch).update(**change)
+
+
+def mask_unanswered() -> None:
+    """An allowed call is masked with its answer. This is for those that ended without one.
+
+    It is a chore because a gateway, which can expire or cancel a call, may not write arguments.
+    """
+    ended = Proposal.objects.filter(kind=Kind.PROXIED, unattended=True, finished_at__isnull=False)
+    unanswered = ended.exclude(attempts__outcome__in=[Outcome.APPLIED, Outcome.REFUSED])
+    for pk in list(unanswered.exclude(arguments={}).values_list("pk", flat=True)):
+        row = Proposal.objects.filter(pk=pk)
+        whole = row.values_list("arguments", flat=True).get()
+        if (masked := mask(whole)) != whole:
+            row.update(arguments=masked)

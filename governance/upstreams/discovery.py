@@ -131,4 +131,5 @@ def discover() -> None:
 CHORES: list[tuple[float, Callable[[], object]]] = [
     (1, discover),
     (3600, proxied_catalog.purge),
+    (3600, proxied_catalog.mask_unanswered),
 ]

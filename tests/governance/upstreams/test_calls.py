@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from governance.models import Proposal
 from governance.models.upstreams import ProxiedServer
-from governance.services import proxied_catalog, tools
+from governance.operations import roles
+from governance.services import proxied_catalog, reviewing, tools
 from governance.upstreams import effect
 from tests.governance.mcp import clients
 from tests.support import world
@@ -169,6 +170,39 @@ def test_an_allowed_calls_arguments_are_masked_once_it_has_run_and_purged_later(
     Proposal.objects.update(finished_at=timezone.now() - timedelta(days=91))
     proxied_catalog.purge()
     assert Proposal.objects.get().arguments == {}
+
+
+@pytest.mark.parametrize("ending", ["executed", "cancelled", "expired", "stale", "settled"])
+def test_however_an_allowed_call_ends_no_table_keeps_its_secret(writer, notes, monkeypatch, ending):
+    monkeypatch.setattr(tools, "UNATTENDED_WAIT", 0)
+    # With `times` 0 the result does not quote it.
+    arguments = {"text": "https://me:hunter2@example.test/", "times": 0}
+    arguments |= {"then": "fail"} if ending == "settled" else {}
+    pk = writer.post(f"tools/{ADD}", arguments, Idempotency_Key="k").json()["proposal_id"]
+    if ending == "cancelled":
+        writer.post(f"proposals/{pk}/cancel")
+    elif ending == "expired":
+        Proposal.objects.update(expires_at=timezone.now())
+    elif ending == "stale":
+        notes.define("add_note", description="Changed.")
+    proxied_catalog.mask_unanswered()
+    proposal = world.run(pk)
+    proxied_catalog.mask_unanswered()
+    if ending == "settled":
+        assert Proposal.objects.get().arguments == arguments  # It may yet be sent again.
+        reviewing.settle(pk, "applied", reviewer=world.add_reviewer(), digest=proposal.digest)
+        proxied_catalog.mask_unanswered()
+
+    assert proposal.status == ("unknown" if ending == "settled" else ending)
+    assert notes.calls == ([arguments] if ending in ("executed", "settled") else [])
+    rows = str([list(model._default_manager.values()) for model in roles.tables()])
+    assert "example.test" in rows
+    assert "hunter2" not in rows
+
+
+def test_identical_calls_that_overlap_are_one_call(writer, monkeypatch):
+    monkeypatch.setattr(tools, "UNATTENDED_WAIT", 0)
+    assert writer.propose(ADD, text="a") == writer.propose(ADD, text="a")
 
 
 def test_dead_and_stalled_servers_block_nothing_else(writer, notes, worker):
