@@ -38,7 +38,7 @@ class Transport:
         self._session = requests.Session()
         # A proxy or .netrc from the environment would see the token, or replace it.
         self._session.trust_env = False
-        self._session.verify = ca_file or os.environ.get("SECONDKEY_CA_FILE") or True
+        self._session.verify = _trusted(ca_file or os.environ.get("SECONDKEY_CA_FILE"))
         self._session.mount(self.url, HTTPAdapter(pool_maxsize=MAX_CONNECTIONS))
 
     def send(
@@ -119,6 +119,12 @@ def _checked_url(url: str) -> str:
             "with no user name or query."
         )
     return url.rstrip("/")
+
+
+def _trusted(ca_file: str | None) -> str | bool:
+    if ca_file and not os.path.exists(ca_file):  # noqa: PTH110 - Path.exists can raise
+        raise Misconfigured(f"SECONDKEY_CA_FILE names {ca_file}, which does not exist.")
+    return ca_file or True
 
 
 def _checked_token(token: str) -> str:

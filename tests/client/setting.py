@@ -63,9 +63,11 @@ class Impostor(ThreadingHTTPServer):
     A reply is `(status, body)`, `(status, body, headers)`, "hang up" or "stall".
     """
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _ImpostorHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.script, self.paths, self.closing = ["hang up"], [], threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 

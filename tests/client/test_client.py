@@ -10,6 +10,7 @@ from secondkey_client import Client, Denied, Gate, Misconfigured, Proposed, Refu
 from governance.models import Proposal
 from governance.services import own_proposals
 from tests.client.setting import Impostor, once_held
+from tests.governance.effects.certificates import self_signed
 from tests.support import world
 
 ALLOW = {"verdict": "allow", "reasons": [], "targets": [], "call_id": "c"}
@@ -129,6 +130,20 @@ def test_the_token_follows_no_redirect_and_no_proxy(impostor, monkeypatch):
         with pytest.raises(Unavailable):
             Client().tools()
     assert impostor.paths and not elsewhere.paths
+
+
+def test_a_private_certificate_is_trusted_only_through_the_ca_file(agent, monkeypatch, tmp_path):
+    with Impostor(self_signed(tmp_path / "gateway.pem")) as secure:
+        secure.script = [(200, ALLOW)]
+        monkeypatch.setenv("SECONDKEY_URL", secure.url)
+        with pytest.raises(Denied, match="SSLError"):
+            Gate().check("pay", {})
+        monkeypatch.setenv("SECONDKEY_CA_FILE", str(tmp_path / "missing.pem"))
+        with pytest.raises(Denied, match="SECONDKEY_CA_FILE"):
+            Gate().check("pay", {})
+        assert not secure.paths
+        monkeypatch.setenv("SECONDKEY_CA_FILE", str(tmp_path / "gateway.pem"))
+        assert Gate().check("pay", {}).call_id == "c"
 
 
 @pytest.mark.parametrize("token", ["s3cr3t", "s3cr3t\nX: y", "s3cr3té"])

@@ -1,15 +1,14 @@
 """The effects table, row by row, against a loopback receiver."""
 
 import logging
-import ssl
-import subprocess
 
 import pytest
 from django.conf import settings
-from standardwebhooks import Webhook
+from standardwebhooks import Webhook, WebhookVerificationError
 
 from governance.operations import roles
 from governance.services import executing
+from tests.governance.effects.certificates import self_signed
 from tests.support import world
 from tests.support.processes import free_port
 from tests.support.receiver import Receiver
@@ -70,6 +69,17 @@ def test_an_idempotent_action_is_retried_after_no_answer(
     assert (pay(adjuster).status, len(receiver.requests)) == (status, 3)
 
 
+def test_during_a_rotation_either_secret_verifies(adjuster, receiver, configure):
+    new, old, other = (f"whsec_{letter * 64}" for letter in "ABC")
+    configure(WEBHOOK_SECRETS=[new, old])
+    pay(adjuster)
+    [sent] = receiver.requests
+    for secret in (new, old):
+        Webhook(secret).verify(sent.body, dict(sent.headers))
+    with pytest.raises(WebhookVerificationError):
+        Webhook(other).verify(sent.body, dict(sent.headers))
+
+
 def test_retry_after_is_heeded(adjuster, receiver, monkeypatch):
     monkeypatch.setattr(executing, "sleep", (pauses := []).append)
     receiver.script = [(503, {"Retry-After": "5"})]
@@ -84,12 +94,7 @@ def test_three_refused_connections_are_a_failure(adjuster, monkeypatch):
 
 def test_a_certificate_must_be_trusted(adjuster, monkeypatch, configure, tmp_path):
     pem = tmp_path / "server.pem"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
-    options = ["subjectAltName=IP:127.0.0.1", "-keyout", pem, "-out", pem]
-    subprocess.run([*request.split(), *options], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
-    with Receiver(tls=tls) as secure:
+    with Receiver(tls=self_signed(pem)) as secure:
         monkeypatch.setenv("WEBHOOK_BASE", secure.url)
         assert (pay(adjuster).status, secure.requests) == ("effect_failed", [])
         configure(CA_BUNDLE=str(pem))

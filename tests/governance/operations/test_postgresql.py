@@ -1,17 +1,24 @@
 """One installation's life: moved from SQLite, a role for each process, backed up, restored."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 from uuid import uuid4
 
 import psycopg
 import pytest
 import requests
+from standardwebhooks import Webhook
 
 from tests.faults.servers import Postgres, postgres_program
+from tests.governance.api.test_oidc import AUDIENCE, Issuer
+from tests.governance.mcp import clients
+from tests.governance.upstreams.conftest import Notes
 from tests.support import world
 from tests.support.processes import ROOT, Server, eventually, secondkey
+from tests.support.receiver import Receiver
 
 PROCESSES = ("gateway", "console", "worker")
 PAYMENT = {"claim_id": "501", "amount": 900}
@@ -130,6 +137,70 @@ def test_each_process_works_under_its_own_role_and_a_restore_runs_nothing_twice(
     ]
 
 
+def test_every_kind_of_call_works_under_the_roles(site, receiver, _seeded_claims, tmp_path):
+    claims = shutil.copytree(_seeded_claims, tmp_path / "claims")
+    claim, limit = claims / "objects/claim.yml", "    limits: [{maximum: 1, per: [agent]}]\n"
+    claim.write_text(claim.read_text().replace("    approval: none", f"{limit}    approval: none"))
+    writer = {"allow": ["mcp__*", "get_time"], "ask": ["delete_note"]}
+    (tmp_path / "roles.json").write_text(json.dumps({"roles": {"writer": writer}}))
+    run("load", claims, tmp_path / "roles.json", env=site.env())
+    token = run("agent", "add", "alone", "--role", "adjuster", "--unattended", env=site.env())
+    notes = Notes(tmp_path / "notes")
+    notes.file.write_text(json.dumps({"mcpServers": {"notes": notes.entry}}))
+    secrets = [f"whsec_{letter * 64}" for letter in "AB"]
+
+    with Issuer() as issuer, Receiver() as chat:
+        own = {
+            "gateway": {"AGENT_OIDC_ISSUER": issuer.url, "AGENT_OIDC_AUDIENCE": AUDIENCE},
+            "console": {},
+            "worker": {
+                "PROXY_FILE": str(notes.file),
+                "NOTICE_URLS": f"json://127.0.0.1:{chat.server_port}",
+                "WEBHOOK_SECRET": ",".join(secrets),
+            },
+        }
+        gateway, console, worker = (
+            Server("--only", p, env=site.env(p) | {f"SECONDKEY_{k}": v for k, v in own[p].items()})
+            for p in PROCESSES
+        )
+        with worker, gateway, console:
+            agent = world.AgentClient(issuer.client(roles=["writer"]).token, gateway.gateway)
+            eventually(lambda: "mcp__notes__add_note" in agent.http.get("/api/v1/tools").text)
+            for _ in "12":
+                added = clients.call(
+                    agent, "mcp__notes__add_note", {"text": "kept"}, Idempotency_Key="k"
+                )
+                assert added["content"][0]["text"] == "kept"
+
+            held = clients.call(agent, "mcp__notes__delete_note", {"text": "gone"})
+            proposal_id = held["structuredContent"]["proposal_id"]
+            eventually(lambda: any(proposal_id.encode() in post.body for post in chat.requests))
+            approve_in_console(console.console, proposal_id)
+            assert agent.status(proposal_id, wait=60) == "executed"
+            assert notes.calls == [{"text": "kept"}, {"text": "gone"}]
+
+            changed = issuer.client(roles=["writer", "adjuster"]).token
+            agent = world.AgentClient(changed, gateway.gateway)
+            report = {"call_id": agent.decide("get_time")["call_id"], "succeeded": True}
+            assert [agent.post("outcomes", report).status_code for _ in "12"] == [200, 409]
+
+            # Not claim 501, which an earlier unknown outcome keeps locked.
+            alone = world.AgentClient(token, gateway.gateway)
+            first, second = (
+                alone.propose("propose_claim_add_note", claim_id="502", text=text) for text in "ab"
+            )
+            assert alone.status(first, wait=60) == "executed"
+            assert "over the limit" in alone.proposal(second)["reasons"][0]
+        issuer.shutdown()
+
+    [sent] = receiver.requests
+    for secret in secrets:
+        Webhook(secret).verify(sent.body, dict(sent.headers))
+    logs = gateway.log + console.log + worker.log
+    assert not re.search("permission denied|Traceback", logs), logs
+    assert "intact" in run("audit", "verify", env=site.env())
+
+
 @pytest.mark.parametrize("role", ["gateway", "worker"])
 @pytest.mark.parametrize(
     "table",
@@ -189,7 +260,8 @@ def test_a_role_cannot_do_anothers_work(site, role, statement):
 def test_the_gateway_changes_only_agents_that_an_issuer_vouches_for(site):
     assert site.sql("gateway", new_agent()) == 1
     changed = site.sql("gateway", "UPDATE governance_agent SET roles = '[]' RETURNING issuer")
-    assert changed == [("x",)]
+    assert ("x",) in changed
+    assert (None,) not in changed
 
 
 def test_a_role_that_grants_would_not_limit_is_refused(site):
