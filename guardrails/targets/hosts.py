@@ -110,7 +110,12 @@ def host_targets(text: str, access: str, argument: str, cwd: str | None = None) 
     if not scheme and text.startswith(("/", "./", "../", "~")) and not text.startswith("//"):
         return _file(re.split("[?#]", text)[0], cwd, access, argument)
     if not scheme and is_connection_string(text):
-        return _connection(_SETTING.findall(text), [], [], access, argument)
+        targets = _connection(_SETTING.findall(text), [], [], access, argument)
+        # To curl and ssh, `a=b@host` is a user's name and a host.
+        others = _url("", text, access, argument) if "@" in text and " " not in text else []
+        for other in others if targets else ():
+            other.sure = False
+        return targets + others
     if not scheme and " " in text:  # A list of hosts, `GET /path`, or a meeting's host.
         return _among_words(text.split()[:_MAX_WORDS], access, argument, cwd)
     if not scheme:

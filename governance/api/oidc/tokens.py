@@ -68,7 +68,8 @@ def _verified(token: str, keys: KeySet) -> tuple[Identity, int]:
     if not (subject.isprintable() and 0 < len(subject) <= 255):
         raise _refusal("its subject must be 1 to 255 printable characters")
     attributes = {name: value for name, value in claims.items() if name not in _ABOUT_THE_TOKEN}
-    issued_at = max(0, int(claims.get("iat", 0)))
+    # With no time of its own a token counts as the newest, or a role that it drops would stay.
+    issued_at = max(0, int(claims.get("iat", time.time())))
     identity = Identity(claims["iss"], subject, _roles(claims), attributes, issued_at)
     return identity, int(claims["exp"])
 
