@@ -135,10 +135,10 @@ def growth() -> None:
             with Server(env=UNCAPPED) as ours:
                 targets = {call: shop.rest(ours.gateway, token, call) for call in shop.CALLS}
                 targets["decide"] = shop.decision(ours.gateway, token)
-                while Proposal.objects.count() < 10_000 * scale:
-                    drive(targets["propose"], 5)
-                while AuditEvent.objects.count() < 50_000 * scale:
-                    drive(targets["decide"], 10)
+                while Proposal.objects.count() < 5000 * scale:
+                    drive(targets["propose"], 3)
+                while AuditEvent.objects.count() < 20_000 * scale:
+                    drive(targets["decide"], 3)
                 print(
                     f"{Proposal.objects.count():,} proposals, {AuditEvent.objects.count():,} "
                     f"audit rows, {1000 * scale:,} policies"
