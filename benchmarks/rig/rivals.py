@@ -27,7 +27,7 @@ def _listening(command: list[str], folder: Path) -> Iterator[str]:
     port = free_port()
     env = os.environ | {"WEBHOOK_BASE": "http://127.0.0.1:1"}
     with subprocess.Popen(
-        [*command, "--port", str(port)], cwd=folder, env=env, stderr=subprocess.DEVNULL
+        [*command, "--port", str(port)], cwd=folder, env=env, stdout=subprocess.DEVNULL
     ) as process:
         try:
             eventually(lambda: process.poll() or web.answers(("127.0.0.1", port)))

@@ -10,7 +10,7 @@ _TRANSPORT_OPTIONS = {
     # Without these, a broker that vanishes and closes nothing is waited for without end.
     "redis": {"socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True},
 }
-_url = settings.BROKER_URL or "memory://"
+_url = settings.BROKER_URL or "memory://localhost/"
 _kind = next((kind for kind in _TRANSPORT_OPTIONS if _url.startswith(kind)), "")
 
 app = Celery("secondkey", set_as_current=False, fixups=[])

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -143,8 +144,9 @@ def serve() -> NoReturn:
 
     signals.worker_shutting_down.connect(stop)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Django's logging stands.
-    # Celery warns about root because of pickle, which this app does not accept.
+    # Celery's warning about root advises an option that `serve` does not have.
     os.environ.setdefault("C_FORCE_ROOT", "1")
+    warnings.filterwarnings("ignore", "You're running the worker with superuser")
     worker = app.Worker(
         pool="threads",
         concurrency=POOL_SIZE,
