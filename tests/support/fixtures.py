@@ -12,6 +12,7 @@ from django.test import override_settings
 
 import ontologiq
 from governance import release
+from governance.api import rate
 from governance.conf import wsgi
 from governance.effects import table
 from governance.services import executing, sweep
@@ -33,6 +34,9 @@ def _migrated(request):
 def store(_migrated):
     """A new home: migrated, with the starting policy and nothing else."""
     test_store.reset()
+    # Agents' ids start again, so their rates must too.
+    (test_store.HOME / "rates").unlink(missing_ok=True)
+    rate._table.cache_clear()
     yield
     release.forget()
 
