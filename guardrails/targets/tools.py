@@ -47,8 +47,8 @@ _KEYS = (
     )
     | each_means("db database schema dbname databasename schemaname databases schemas", "database")
     | each_means("table tablename tables tablenames", "table")
-    | each_means("command commands cmd script", "shell")
-    | each_means("sql statement statements sqlquery sqlstatement", "sql")
+    | each_means("command commands cmd script commandline cmdline shellcommand", "shell")
+    | each_means("sql statement statements sqlquery sqlstatement sqltext rawsql", "sql")
     | each_means("query queries", "query")
     | each_means("patch diff input", "patch")
     | each_means("code", "code")
@@ -59,6 +59,7 @@ _FILE_WORDS = word_set(
     "file files filesystem fs dir directory folder path grep glob copy cp move mv rename "
     "sync rsync upload download archive symlink"
 )
+_ENTRIES = word_set("file files dir directory folder path")
 _SQL_WORDS = word_set(
     "sql db database databases postgres postgresql pg psql mysql mariadb sqlite duckdb "
     "bigquery snowflake redshift mssql clickhouse warehouse athena trino"
@@ -89,6 +90,7 @@ class Tool:
         self.sends = not own.isdisjoint(("send", "reply", "forward"))
         self.globs = "glob" in own
         self.on_files = not every.isdisjoint(_FILE_WORDS)
+        self._relocates = (self.moves or "copy" in own) and not own.isdisjoint(_ENTRIES)
         self.searches = not own.isdisjoint(("grep", "glob", "search", "find", "tree"))
         self.searches_cwd = not own.isdisjoint(("grep", "glob"))
         self.descends = self.searches or self.moves or "copy" in own or self.access == DELETE
@@ -123,6 +125,8 @@ class Tool:
         joined = "".join(words)
         if joined in ("source", "destination", "sources"):
             return "path" if self.on_files else "place"
+        if joined in ("from", "to", "target") and self._relocates:
+            return "path"
         if joined in ("glob", "include", "globs", "includes"):
             return "glob" if self.on_files or self.searches else "text"
         if joined == "pattern" and self.globs:

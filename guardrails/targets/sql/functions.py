@@ -20,7 +20,9 @@ _MEANINGS = (
     | each_means("set_config", "setting")
     | each_means("writefile pg_file_write pg_file_unlink http_post http_put http_delete", "writes")
     | each_means(
-        "table_to_xml table_to_xml_and_xmlschema query_table connectby dictget joinget", "table"
+        "table_to_xml table_to_xml_and_xmlschema query_table connectby dictget joinget "
+        "table_changes",
+        "table",
     )
     | each_means(
         "dblink dblink_exec dblink_connect dblink_open dblink_send_query query_to_xml "

@@ -19,9 +19,14 @@ _AFTER_A_VERB = word_set(
 _BEFORE_A_NAME = word_set("BINARY PRIOR CONNECT_BY_ROOT")
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _AHEAD_OF_A_NAME = word_set("SELECT , DISTINCT")
+_PHRASE = re.compile(
+    r"(?:\b(?:INSERT|UPDATE|DELETE|MERGE) (?=TOP)| (?=ON COMMIT))"
+    r"(TOP \( (?:\d+|@ \w+) \) (?:PERCENT )?|ON COMMIT (?:DROP|(?:DELETE|PRESERVE) ROWS) )"
+)
 
 may_hold_modifiers = re.compile(
     "PRIOR|DELAYED|QUICK|IGNORE|DISTINCTROW|UNIQUE|STRAIGHT_JOIN|SQL_|BINARY|_ROOT|ONLY"
+    r"|TOP\b|ON\s+COMMIT"
 ).search
 
 
@@ -32,7 +37,16 @@ def word_of(token: Token) -> str:
     )
 
 
+def _without_phrases(tokens: list[Token]) -> list[Token]:
+    words = " ".join(word_of(token).replace(" ", "_") for token in tokens)
+    for found in reversed(list(_PHRASE.finditer(words))):
+        first = words.count(" ", 0, found.start(1))
+        tokens = tokens[:first] + tokens[first + found[1].count(" ") :]
+    return tokens
+
+
 def without_modifiers(tokens: list[Token]) -> list[Token]:
+    tokens = _without_phrases(tokens)
     kept = tokens[:1]
     for token, following in pairwise(tokens[1:]):
         word, before = word_of(token), word_of(kept[-1])
