@@ -84,8 +84,17 @@ class CommandIndex:
 
     def find(self, target: Target) -> list[Hit]:
         line: CommandLine = target.line
+        hits = self._as_program(line.name, line)
+        if line.root.like not in ("", line.name):
+            hits += [(item, MAY) for item, _ in self._as_program(line.root.like, line)]
+        return hits
+
+    def covering(self, target: Target) -> list[Hit]:
+        return self._as_program(target.line.name, target.line)
+
+    def _as_program(self, name: str, line: CommandLine) -> list[Hit]:
         hits = []
-        for node, named in self._names.meet(line.name):
+        for node, named in self._names.meet(name):
             readings = list(_plain_words(line))
             for pattern in _candidates(self._by_token[node], line, readings):
                 grade = min(
@@ -94,8 +103,6 @@ class CommandIndex:
                 if grade and (grade := min(grade, _flags_match(pattern, line))):
                     hits.append((pattern.item, grade))
         return hits
-
-    covering = find
 
 
 def _candidates(

@@ -16,7 +16,7 @@ DEEP = STAR + STAR  # As a whole segment: any number of folders.
 EVERY_LEVEL = 1_000_000
 
 has_mark = re.compile("[\x01-\x03]").search
-_WILDCARD = re.compile(r"[*?]|\[[!^]?+\]?+[^]/[]{0,64}+\]")
+_BRACKETS = re.compile(r"\[[!^]?+\]?+[^]/[]{0,64}+\]")
 
 
 def shown(text: str) -> str:
@@ -24,7 +24,7 @@ def shown(text: str) -> str:
 
 
 def mark_wildcards(glob: str) -> str:
-    return _WILDCARD.sub(lambda found: STAR if found[0] == "*" else ONE, glob)
+    return (_BRACKETS.sub(ONE, glob) if "[" in glob else glob).replace("*", STAR).replace("?", ONE)
 
 
 class Target:

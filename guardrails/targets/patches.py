@@ -11,19 +11,25 @@ _CONTEXT = re.compile(r"^\*\*\* ([^\t\n]+).*\n--- ([^\t\n]+).*\n\*{15}", re.M)
 _GIT = re.compile(r'^diff --git "?a/(.+?)"? "?b/(.+)|^(?:rename|copy) to (.+)', re.M)
 
 
-def patched_files(text: str) -> Iterator[tuple[str, str]]:
-    """Each path with its access, in unified, context, git and `*** Begin Patch` formats."""
+def patched_files(text: str, strip: int | None = None) -> Iterator[tuple[str, str]]:
+    """Each path with its access, in unified, context, git and `*** Begin Patch` formats.
+
+    `strip` is the number of leading folders to drop, as `patch -p` gives it.
+    """
     for action, path in _ENVELOPE.findall(text):
         yield path.strip(), DELETE if action == "Delete File" else WRITE
     for old, new in _UNIFIED.findall(text) + _CONTEXT.findall(text):
-        yield _unprefixed(old), DELETE if new.strip() == "/dev/null" else WRITE
-        yield _unprefixed(new), WRITE
+        yield _unprefixed(old, strip), DELETE if new.strip() == "/dev/null" else WRITE
+        yield _unprefixed(new, strip), WRITE
     for paths in _GIT.findall(text):
         yield from ((_unquoted(path), WRITE) for path in paths if path)
 
 
-def _unprefixed(path: str) -> str:
-    return re.sub("^[ab]/", "", _unquoted(path))
+def _unprefixed(path: str, strip: int | None) -> str:
+    path = _unquoted(path)
+    if strip is None or path == "/dev/null":
+        return re.sub("^[ab]/", "", path)
+    return re.sub("/+", "/", path).split("/", strip)[-1]
 
 
 def _unquoted(path: str) -> str:

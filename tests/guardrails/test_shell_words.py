@@ -48,7 +48,7 @@ def test_braces_give_every_combination_in_order():
 
 
 def test_a_script_saved_on_windows_reads_the_same():
-    script = "cd /srv\ncat <<END > a\ntext\nEND\ncat b\n"
+    script = "set -e\ncd /srv\ncat <<END > a\ntext\nEND\ncat b\n"
     assert (
         paths_of(script.replace("\n", "\r\n")) == paths_of(script) == ["/srv", "/srv/a", "/srv/b"]
     )

@@ -1,6 +1,7 @@
 # Version control, containers, infrastructure, package managers and build tools.
 
-git:
+git hub yadm:
+  like: git
   operands: revision*
   access: read
   cwd: read
@@ -12,20 +13,21 @@ git:
   text: --namespace
   switches: --no-pager|-P -p|--paginate --bare --no-optional-locks
   commands:
-    status ls-tree cat-file blame|annotate rev-list merge-base describe reflog check-ignore shortlog show-ref for-each-ref:
+    status ls-tree cat-file blame|annotate rev-list merge-base describe reflog check-ignore shortlog show-ref for-each-ref count-objects fsck name-rev verify-commit verify-tag cherry diff-tree:
       text: -L --format --since --until --author -n --sort
       switches: -C -c
     rev-parse:
       operands: text*
       prints: revision
       with: {--show-toplevel: {prints: folder}, --git-dir --git-path --git-common-dir --absolute-git-dir --show-cdup --sq-quote: {prints: unknown}}
-    log show diff whatchanged range-diff format-patch:
+    log show diff whatchanged range-diff: &log
       text: --grep --author --committer --since|--after --until|--before -n|--max-count -S -G --format --pretty --date --diff-filter --skip -U|--unified
       attached: --format --pretty -U --unified
       revision: -L
       write: --output -o|--output-directory
       switches: -C -c
       with: {--no-index: {operands: read*, recursive: true}}
+    format-patch: {<<: *log, cwd: write, with: {-o --stdout: {cwd: read}}}
     grep:
       operands: text revision*
       text: -e -A -B -C -m
@@ -66,17 +68,19 @@ git:
       switches: -f|--force -d|--delete -u|--set-upstream -n|--dry-run --force-with-lease --mirror --no-verify --tags --all
       prefixes: {"+": -f, ":": -d}
       with: {--force-with-lease --mirror: {implies: -f}}
-    fetch ls-remote: {operands: repository text*, text: --depth, shell: --upload-pack, switches: -f|--force}
+    fetch: &fetch {operands: repository text*, cwd: write, text: --depth, shell: --upload-pack, switches: -f|--force}
+    ls-remote: {<<: *fetch, cwd: read}
     pull: {operands: repository text*, cwd: write, text: --depth -X, shell: --upload-pack, switches: -f|--force -r|--rebase}
     clone:
       operands: repository write*
       default: ./
       text: -b|--branch --depth -o|--origin --filter -j
       shell: -u|--upload-pack
+      write: --separate-git-dir
     init: {operands: write*, default: ., text: -b|--initial-branch}
-    remote: {operands: text*, commands: {add set-url: {operands: text repository*}, remove|rm: }}
-    config: {operands: configuration*, path: -f|--file}
-    apply am: {operands: read*, cwd: write, stdin: patch, text: -p, with: {--check --stat: {cwd: read}}}
+    remote: {operands: text*, commands: {add set-url: {operands: text repository*, cwd: write}, remove|rm rename prune update: {cwd: write}, show get-url: }}
+    config: {operands: configuration*, path: -f|--file, with: {--unset --unset-all --remove-section --rename-section: {cwd: write}}}
+    apply am: {operands: read*, cwd: write, stdin: patch, strip: -p, chdir: --directory, with: {--check --stat: {cwd: read}}}
     checkout-index: {cwd: write, fill: --prefix}
     bundle: {commands: {create: {operands: write text*}}}
     archive: {write: -o|--output, repository: --remote, text: --format --prefix}
@@ -87,7 +91,8 @@ git:
     lfs: {commands: {push fetch pull: {operands: repository text*}}}
     difftool mergetool: {shell: -x|--extcmd}
     gc prune update-ref notes: {operands: text*, cwd: write, text: -m}
-gh glab:
+gh: &forge
+  contacts: github.com
   operands: text*
   text: -R|--repo -t|--title -b|--body -B|--base -H|--head -l|--label -q|--jq --json --template -n|--notes -S|--search -c|--comment -d|--description
   read: -F|--body-file --notes-file --input
@@ -95,23 +100,25 @@ gh glab:
   write: -D|--dir -O|--output
   commands:
     api: {operands: link*, form: -F|--field, text: -f|--raw-field -H|--header -X|--method}
-    gist: {commands: {create: {operands: read*}}}
-    release: {commands: {create upload: {operands: text read*}}}
-    pr: {switches: -d|--draft|--delete-branch -c, commands: {create merge close view list checkout: }}
+    gist: {commands: {create|new: {operands: read*}, edit: {read: -a|--add}}}
+    release: {commands: {create upload: {operands: text read*}, download: {cwd: write, with: {-D -O: {cwd: none}}}}}
+    pr: {switches: -d|--draft|--delete-branch -c, commands: {checkout|co: {cwd: write}, create merge close view list: }}
     secret variable: {read: -f|--env-file}
     repo: {commands: {clone: {operands: repository write*, default: ./}}}
     alias: {commands: {set: {operands: text code*}}}
-    issue run workflow auth:
+    issue run workflow auth search label:
+glab: {<<: *forge, contacts: gitlab.com}
 svn hg: {text: -m|--message -r, commands: {commit|ci checkout|co update|up: }}
 
 docker podman nerdctl:
+  like: docker
   operands: text*
   host: -H|--host
   text: -c|--context -l|--log-level --format --filter --since --until --tail
   key: --config --tlscacert --tlscert --tlskey
   commands:
     run create: &run
-      operands: text command*
+      operands: pulled command*
       contained: true
       stop: true
       mount: -v|--volume --mount --device
@@ -159,6 +166,8 @@ docker podman nerdctl:
         stop: {means: stop}
         prune:
     image: {commands: {rm|remove: {means: rmi, switches: -f|--force}, push: {operands: image*, means: push}, build: *build, prune: }}
+    manifest: {operands: pulled*}
+    stack: {read: -c|--compose-file}
     system volume network: {switches: -a|--all -f|--force, setting: -o|--opt, commands: {prune rm|remove: }}
     secret config: {commands: {create: {operands: text read*}}}
     compose: &compose
@@ -170,7 +179,8 @@ docker podman nerdctl:
       commands: {run: *run, exec: *exec, cp: *cp, down: {switches: -v|--volumes}, logs rm: {switches: -f}, config: {write: -o|--output}, up: }
 docker-compose podman-compose: *compose
 
-kubectl oc:
+kubectl oc kubecolor:
+  like: kubectl
   operands: text*
   read: -f|--filename -k|--kustomize --patch-file
   key: --kubeconfig --certificate-authority --client-key --client-certificate --cert --key
@@ -184,7 +194,7 @@ kubectl oc:
   commands:
     get describe delete apply edit patch replace scale rollout drain cordon label annotate auth config top port-forward:
     create: {given: --from-file --from-env-file, commands: {job cronjob|cj deployment|deploy: {operands: text command*, contained: true, text: --schedule --from}}}
-    kustomize: {operands: read*}
+    kustomize: {operands: read*, write: -o|--output}
     logs: {switches: -f|--follow -p|--previous}
     exec run debug: {operands: text command*, contained: true, switches: -i|--stdin -t|--tty -q --rm --command, text: --restart --env}
     cp: *cp
@@ -197,8 +207,13 @@ helm:
   shell: --post-renderer
   host: --repo
   text: -n|--namespace --kube-context --set --set-string --version --timeout -o|--output
-  commands: {uninstall|delete|del|un install upgrade rollback list|ls template repo: }
+  commands:
+    uninstall|delete|del|un install upgrade rollback list|ls template lint show|inspect diff:
+    repo: {commands: {add update list remove: }}
+    pull|fetch package: {cwd: write, write: -d|--destination, with: {-d: {cwd: none}}}
+    registry: {operands: text host*, text: -u|--username, secret: -p|--password}
 terraform tofu terragrunt:
+  like: terraform
   operands: rooted*
   long: true
   cwd: read
@@ -206,17 +221,19 @@ terraform tofu terragrunt:
   read: -var-file
   write: -out -state-out
   path: -state
-  text: -var -target -replace -backend-config -lock-timeout -parallelism
+  guess: -backend-config
+  text: -var -target -replace -lock-timeout -parallelism
   commands:
     apply: {with: {-destroy: {means: destroy}}}
     fmt: {operands: write*, default: ., with: {-check: {operands: read*}}}
     console: {stdin: code}
     init: {cwd: write}
     destroy plan validate output show state import workspace:
-    run-all: {commands: {destroy: {means: destroy}, apply: {means: apply}}}
+    run-all run: {commands: {destroy: {means: destroy}, apply: {means: apply, with: {-destroy: {means: destroy}}}}}
+    destroy-all: {means: destroy}
 pulumi: {operands: text*, chdir: -C|--cwd, text: -s|--stack -m|--message, commands: {up|update destroy|down|dn preview: }}
-ansible: {operands: text*, text: -m -u, guess: -i, code: -a|--args, key: --private-key}
-ansible-playbook: {operands: read*, guess: -i|--inventory, data: -e|--extra-vars, text: -l|--limit -t|--tags -u, key: --private-key --vault-password-file}
+ansible: {operands: text*, text: -m -u, inventory: -i|--inventory, code: -a|--args, key: --private-key}
+ansible-playbook: {operands: read*, inventory: -i|--inventory, data: -e|--extra-vars, text: -l|--limit -t|--tags -u, key: --private-key --vault-password-file}
 aws:
   operands: rooted*
   host: --endpoint-url
@@ -234,9 +251,10 @@ aws:
         ls: {operands: read*}
         rm rb: {operands: delete*}
     ecs: {shell: --command, contained: true}
-    s3api: {read: --body}
+    s3api: {read: --body, with: {--body: {contacts: s3.amazonaws.com}}}
     athena: {sql: --query-string, dialect: athena}
     rds-data redshift-data: {sql: --sql, dialect: any, database: --database}
+    configure: {operands: text*, commands: {get set import export-credentials: {uses: ~/.aws/credentials}}}
     logs iam: {operands: link*}
     ssm: {operands: link*, commands: {send-command: {code: --parameters}}}
 gsutil: &buckets
@@ -258,10 +276,24 @@ gcloud:
   switches: -q|--quiet
   commands:
     storage: *buckets
+    iam: {commands: {service-accounts: {commands: {keys: {commands: {create: {operands: write*}, upload: {operands: read*}}}}}}}
     spanner: {sql: --sql --ddl, dialect: any}
     compute: {commands: {ssh: {operands: text line*, remote: true}, scp: {operands: read* into, remote: true, with: {--recurse: {recursive: true}}}}}
-az: {operands: rooted*, read: -f|--file, code: --scripts, text: -g|--resource-group -n|--name --subscription -o|--output --query --scope --ids, commands: {group vm storage: , aks container: {shell: -c|--command --exec-command, contained: true}}}
-vault: {operands: text*, long: true, host: -address, commands: {kv read write delete: }}
+az:
+  operands: rooted*
+  path: -f|--file
+  code: --scripts
+  text: -g|--resource-group -n|--name --subscription -o|--output --query --scope --ids
+  commands:
+    group vm:
+    storage:
+      commands:
+        blob file fs:
+          commands:
+            upload upload-batch sync: {read: -f|--file -s|--source, contacts: core.windows.net}
+            download download-batch: {write: -f|--file --dest, fill: -d|--destination}
+    aks container: {shell: -c|--command --exec-command, contained: true}
+vault: {operands: item*, long: true, host: -address, commands: {kv read write delete: }}
 heroku flyctl fly vercel netlify wrangler doctl eksctl:
   operands: rooted*
   text: -a|--app
@@ -284,8 +316,8 @@ npm pnpm: &npm
     run|run-script: {operands: text guess*, access: unknown, launches: true}
     test|t start build: {operands: guess*, access: unknown}
     exec|x dlx: {operands: command*, wrapper: true, shell: -c|--call, text: -p|--package}
-    pkg version link init create: {cwd: write}
-    publish|pu|pub|publ|publi|publis pack view audit:
+    pkg version link init create pack: {cwd: write}
+    publish|pu|pub|publ|publi|publis view audit ls|list outdated:
 yarn: {<<: *npm, alone: install}
 npx pnpx bunx: {operands: command*, wrapper: true, shell: -c|--call, text: -p|--package, switches: -y|--yes --no-install -q}
 pip: &pip
@@ -311,7 +343,8 @@ uv:
     run: {operands: command*, wrapper: true, stdin: code}
     tool: {commands: {run: {operands: command*, wrapper: true}}}
     pip: *pip
-    add remove sync lock init: {cwd: write}
+    add remove sync lock: {cwd: write}
+    init: {operands: write*, default: ., text: --name --description}
     venv: {operands: write*, default: .venv}
 venv virtualenv: {operands: write*, text: -p|--python --prompt}
 uvx: {operands: command*, wrapper: true, text: --from --with -p|--python}
@@ -326,10 +359,11 @@ apt apt-get apt-cache aptitude yum dnf zypper apk pacman brew snap port gem rust
   operands: rooted*
   access: read
   text: -o -t
+  write: --install-dir --root --installroot
   switches: -y|--yes|--assume-yes
   commands: {install remove|uninstall purge update upgrade: }
 composer: {operands: rooted*, access: read, chdir: -d|--working-dir, commands: {install require remove update: {cwd: write}}}
-dpkg rpm: {operands: rooted*, access: read, with: {-x --extract: {operands: read fill}}}
+dpkg rpm: {operands: rooted*, access: read, with: {-x --extract: {operands: read fill}, -b --build: {operands: read write}}}
 cargo:
   operands: rooted*
   text: -p|--package --features --target --bin --test
@@ -344,12 +378,12 @@ go:
   chdir: -C
   shell: -exec -toolexec
   text: -run -bench -tags -ldflags -timeout -count
-  commands: {run: {operands: script*}, build get mod fmt generate: {cwd: write}, test vet install: }
+  commands: {run: {operands: script*}, build mod generate: {cwd: write}, fmt: {cwd: write, access: write}, get: {operands: pulled*, cwd: write}, test vet install list doc: }
 make gmake just: {operands: goal*, scriptfile: -f|--file|--makefile, chdir: -C|--directory, code: --eval, text: -j|--jobs, attached: -j --jobs}
 mvn gradle gradlew mvnw dotnet: {operands: rooted*, link: -D, text: -P -pl --tests --filter}
 cmake ninja meson bazel: {operands: rooted*}
 gcc g++ cc clang clang++ cpp rustc javac tsc: {access: read, write: -o --outDir --out-dir -d, text: -D -l -x, read: -I -L, cwd: write, with: {-o --outDir --out-dir -d --noEmit --version: {cwd: none}}}
-pytest py.test: {access: read, text: -k -m -p -n -W --tb --maxfail --cov --durations --deselect --ignore, attached: --cov, write: --junitxml|--junit-xml --basetemp, read: -c}
+pytest py.test: {access: read, text: -k -m -p -n -W --tb --maxfail --cov --durations --deselect --ignore, attached: --cov, write: --junitxml|--junit-xml --basetemp --html, read: -c}
 jest vitest mocha playwright: {access: read, text: -t|--testNamePattern -g|--grep --reporter, write: --outputFile}
 mypy pyright flake8 pylint shellcheck hadolint yamllint bandit: {access: read, text: --exclude --ignore --select --disable -p}
 ruff: {access: read, text: --select --ignore --exclude --extend-select, with: {--fix: {access: write}}, commands: {check: , format: {access: write, default: ., with: {--check --diff: {access: read}}}}}

@@ -95,7 +95,7 @@ fd fdfind:
   text: -e|--extension -t|--type -E|--exclude -d|--max-depth -S|--size --changed-within
   code: -x|--exec -X|--exec-batch
   chdir: --base-directory
-locate mlocate plocate: {operands: text*}
+locate mlocate plocate: {operands: text*, read: -d|--database}
 
 # Stream editors
 sed gsed:
@@ -120,10 +120,12 @@ jq gojq:
   filepair: --slurpfile --rawfile
   with: {-f: {operands: read*}, --args --jsonargs: {operands: text*}}
 yq:
-  operands: text read*
+  operands: yq read*
+  yq: --expression
+  scriptfile: --from-file
   text: -o|--output-format -p|--input-format -I|--indent
   switches: -i|--inplace|--in-place
-  with: {-i: {operands: text edit*}}
+  with: {-i: {operands: yq edit*}, --expression --from-file: {operands: read*}, -i&--expression -i&--from-file: {operands: edit*}}
   commands: {eval|e eval-all|ea: }
 sd: {operands: text text edit*}
 tr: {operands: text*, opaque: true}
@@ -194,7 +196,7 @@ patch:
   read: -i|--input
   write: -o|--output -r
   chdir: -d|--directory
-  text: -p|--strip
+  strip: -p|--strip
 apply_patch applypatch: {operands: patch*, stdin: patch}
 
 # Archives
@@ -216,6 +218,7 @@ tar gtar bsdtar:
     -c -r -u --delete: {access: write}
     -t: {operands: text*}
     -x: {operands: write*, cwd: fill, recursive: false}
+    -x&-P: {cwd: escape}
     -O: {operands: text*, cwd: none}
     --remove-files: {operands: move*}
 zip:
@@ -224,28 +227,29 @@ zip:
   secret: -P|--password
   rest: -x|--exclude
   shell: -TT|--unzip-command
-  with: {-r: {recursive: true}, -m: {operands: write move*}}
+  write: -O|--out|--output-file
+  with: {-@: {stdin: files}, -r: {recursive: true}, -m: {operands: write move*}}
 unzip:
   operands: read write*
   cwd: fill
   fill: -d
   secret: -P
-  with: {-d -l -t -p -v -Z: {cwd: none, operands: read text*}}
+  with: {-d -l -t -p -v -Z: {cwd: none, operands: read text*}, "-:": {cwd: escape}}
 zipinfo: {operands: read text*}
 gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz compress uncompress lzma:
   operands: edit*
   text: -S|--suffix -T|--threads
   write: -o
   switches: -c|--stdout|--to-stdout -l|--list -t|--test -r|--recursive
-  with: {-c -l -t -o: {operands: read*}, -r: {recursive: true}}
+  with: {-c -l -t -o: {operands: read*}, -r: {recursive: true}, --rm: {operands: move*}}
 cpio:
   operands: fill*
   path: -F|--file
   read: -I
   write: -O
   text: -H|--format -R
-  switches: -i|--extract
-  with: {-i: {operands: text*, cwd: fill}}
+  switches: -i|--extract -o|--create -p|--pass-through -t|--list
+  with: {-o -p: {stdin: files}, -i: {operands: text*, cwd: escape}, -i&--no-absolute-filenames: {cwd: fill}, -t: {cwd: none}}
 7z 7za rar unrar jar ar: {operands: text path*, recursive: true, commands: {x e xf xvf: {operands: read path*, cwd: fill}}}
 
 # Disks

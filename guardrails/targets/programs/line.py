@@ -30,10 +30,20 @@ class Word:
 
 
 _backup_suffix = re.compile(r"|\.\w+").fullmatch
-may_name_output = re.compile(
-    r"^-[odp]$|-out|dir$|directory$|-dest|-cache|-report|-log|-prefix|-target|-save", re.I
+# What an option that the table lacks may take, to judge by its name.
+_hint = re.compile(
+    r"""(?P<result>^-[odp]$|-out|dir$|directory$|-dest|-cache|-report|-log|-prefix|-target|-save)
+    | (?P<server>^-h$|-(?:host(?:name)?|server|endpoint|addr(?:ess)?|proxy|broker|registry)s?$)
+    | (?P<database>-(?:db|dbname|database|schema)$) | (?P<table>-table$)
+    | (?P<address>-(?:to|b?cc)$) | (?P<launch>^-c$|-(?:exec|command|cmd|run)$)""",
+    re.I | re.X,
 ).search
 _negative_number = re.compile(r"-\d+").fullmatch
+
+
+def hinted_role(option: str) -> str:
+    found = _hint(option)
+    return (found and found.lastgroup) or ""
 
 
 def base_name(program: str) -> str:
@@ -50,6 +60,7 @@ class CommandLine:
     __slots__ = (
         "doubtful",
         "flags",
+        "hinted",
         "name",
         "operands",
         "plain_from",
@@ -71,9 +82,9 @@ class CommandLine:
         self.operands: list[Word] = []
         self.flags: dict[str, list[Word]] = {}  # By first spelling, with any values.
         self.values: list[tuple[str, Word]] = []  # Options' values with their roles.
-        self.doubtful: dict[
-            int, str
-        ] = {}  # Operands that may be the value of this unlisted option.
+        # Operands that may be the value of this unlisted option.
+        self.doubtful: dict[int, str] = {}
+        self.hinted: list[tuple[str, Word]] = []  # Those, and values given with `=`.
         self.plain_from: int | None = None  # The first operand after `--`.
         self.unlisted = ""
         if spec.reader == "find":  # Its expression is read by itself.
@@ -125,6 +136,7 @@ class CommandLine:
             else:
                 if before:
                     self.doubtful[len(operands)] = before
+                    self.hinted.append((before, word))
                 operands.append(word)
                 if (spec.stop or spec.runs_the_rest) and self._options_end():
                     operands += remaining
@@ -158,8 +170,10 @@ class CommandLine:
             spelling = "-" + spelling.lstrip("-")
         name, role = options.get(spelling) or self._abbreviated(spelling, bool(equals))
         if equals:
-            usual = "text" if name in options else "result" if may_name_output(name) else "guess"
-            self._value(name, role or usual, word.after(text.index("=") + 1))
+            value = word.after(text.index("=") + 1)
+            self._value(name, role or ("text" if name in options else "result"), value)
+            if name not in options:
+                self.hinted.append((name, value))
             return None
         self.unlisted = "" if name in options else name
         return self._listed(name, role)
@@ -207,8 +221,11 @@ class CommandLine:
         if self.spec.opaque:
             self.values.clear()
             self.doubtful.clear()
+            self.hinted.clear()
         if self.flags and self.spec.modes:
             self.spec = self.spec.given(self.flags)
+        if self.operands and self.spec.commands:
+            self.spec = self.spec.for_other_subcommands()
         for flag in self.spec.implies.split():
             self.flags.setdefault(flag, [])
 

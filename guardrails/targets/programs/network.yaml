@@ -102,8 +102,9 @@ rclone:
     move moveto: {operands: move* into}
     ls lsd lsl lsf cat size check: {operands: read*}
     delete purge: {operands: delete*}
+smbclient: {operands: host text*, code: -c|--command, text: -U|--user -W, stdin: code}
 sshfs: {operands: path*, remote: true, recursive: true, setting: -o, text: -p}
-ssh-keygen: {operands: text*, path: -f, text: -t -b -C -R -F -E -m, secret: -N -P}
+ssh-keygen: {operands: key*, default: ~/.ssh, path: -f, key: -s, text: -t -b -C -R -F -E -m -I -n -V -a -O -Y, secret: -N -P, with: {-f: {default: "-"}}}
 ssh-add: {operands: key*}
 ssh-copy-id: {operands: host*, key: -i, port: -p, setting: -o}
 ssh-keyscan: {operands: host*, access: read, port: -p, text: -t -T, read: -f}
@@ -125,7 +126,7 @@ openssl:
   secret: -pass -passin -passout -k
   text: -subj -addext -servername -days -newkey
   commands: {dgst md5 sha1 sha256 sha512 verify: {operands: read*}}
-gpg: {write: -o|--output, text: -r|--recipient -u|--local-user, secret: --passphrase, host: --keyserver, access: read}
+gpg: {write: -o|--output, text: -r|--recipient -u|--local-user, secret: --passphrase, host: --keyserver, with: {-o -d --decrypt --verify --import --dearmor --show-keys: {access: read}}}
 
 psql pgcli:
   operands: database text*
@@ -153,12 +154,14 @@ pg_dump pg_dumpall:
 pg_restore:
   operands: read*
   tables: unknown
+  write: -f|--file
   database: -d|--dbname
   host: -h|--host
   text: -p|--port -U|--username -F|--format -j|--jobs
   with: {-l --list: {tables: none}}
 createdb: {operands: database text*, access: write, host: -h|--host, text: -p|--port -U|--username -O|--owner -E, database: -T|--template}
 dropdb: {operands: database*, access: delete, tables: delete, host: -h|--host, text: -p|--port -U|--username}
+vacuumdb reindexdb clusterdb pgbench: {operands: database*, access: write, host: -h|--host, database: -d|--dbname, text: -p|--port -U|--username -j|--jobs -c -T -s -t, codefile: --file}
 pg_isready: {operands: text*, access: read, host: -h|--host, database: -d|--dbname, text: -p|--port -U|--username -t}
 mysql mariadb mycli:
   operands: database*
@@ -176,7 +179,8 @@ mysql mariadb mycli:
   text: -u|--user
   secret: -p|--password
 mysqlimport mariadb-import: {operands: database read*, access: write, tables: unknown, host: -h|--host, text: -u|--user -P, secret: -p|--password, attached: -p --password}
-mysqldump mariadb-dump:
+mysqlshow mysqlcheck: {operands: database text*, access: read, host: -h|--host, text: -u|--user -P, secret: -p|--password, attached: -p --password}
+mysqldump mariadb-dump mysqlpump:
   operands: database table*
   access: read
   tables: read

@@ -14,7 +14,8 @@ ROLES = sorted(
         "rooted revision mount data form host url port forward database table sql shell line "
         "command script module code codefile sed awk setting method patch given item address "
         "link repository image configuration pair filepair rest splice "
-        "upload scriptfile import output startup pathspec goal variable result ref"
+        "upload scriptfile import output startup pathspec goal variable result ref "
+        "yq strip pulled inventory"
     )
 )
 _RUNS_THE_REST = ("command", "script", "module", "line")
@@ -33,12 +34,12 @@ _FLAGS = (
     "nests",
     "launches",
 )
-_TEXTS = ("default", "means", "implies", "dialect", "alone")
+_TEXTS = ("default", "means", "implies", "dialect", "alone", "like", "contacts", "uses")
 _CHOICES = {
-    "cwd": ("none", "read", "write", "delete", "fill"),
+    "cwd": ("none", "read", "write", "delete", "fill", "escape"),
     "access": ("read", "write", "delete", "unknown"),
     "tables": ("none", "read", "write", "delete", "unknown"),
-    "stdin": ("none", "shell", "sql", "code", "patch"),
+    "stdin": ("none", "shell", "sql", "code", "patch", "files"),
     "prints": (
         "unknown",
         "nothing",
@@ -105,6 +106,9 @@ class Spec:
     implies: str = ""
     dialect: str = ""
     alone: str = ""  # The subcommand that it runs when given no words.
+    like: str = ""  # The program that it stands in for.
+    contacts: str = ""  # The host that it sends to unless it is set up otherwise.
+    uses: str = ""  # A file of its own that it may open.
     cwd: str = "none"
     access: str = "unknown"
     tables: str = "none"
@@ -128,8 +132,20 @@ class Spec:
         if active not in self.variants:
             changes = {key: value for n in active for key, value in self.modes[n][1].items()}
             changes["implies"] = " ".join(self.modes[n][1].get("implies", "") for n in active)
-            self.variants[active] = replace(self, **changes)
+            self.variants[active] = replace(self, **changes, variants={})
         return self.variants[active]
+
+    def for_other_subcommands(self) -> "Spec":
+        """One that the table lacks may do anything to the paths that it is given."""
+        if () not in self.variants:
+            self.variants[()] = replace(
+                self,
+                access="unknown" if self.access == "read" else self.access,
+                cwd="unknown" if self.cwd == "read" else self.cwd,
+                repeated="rooted" if self.repeated == "text" else self.repeated,
+                variants={},
+            )
+        return self.variants[()]
 
 
 UNKNOWN_PROGRAM = Spec(known=False, launches=True)

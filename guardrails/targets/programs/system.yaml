@@ -7,8 +7,8 @@ $environment:
     SSH_ASKPASS= PAGER= MANPAGER= EDITOR= VISUAL= PROMPT_COMMAND= RSYNC_RSH=
   codefile: LD_PRELOAD= LD_AUDIT= DYLD_INSERT_LIBRARIES= BASH_ENV= PERL5OPT= LESSOPEN= GIT_CONFIG_COUNT= GIT_CONFIG_PARAMETERS= GIT_EXEC_PATH= TF_CLI_ARGS= TF_CLI_ARGS_apply=
   code: PS0= PS1= PS2= PS4= NODE_OPTIONS=
-  key: KUBECONFIG= GOOGLE_APPLICATION_CREDENTIALS= AWS_SHARED_CREDENTIALS_FILE= AWS_CONFIG_FILE= PGPASSFILE= SSL_CERT_FILE= CURL_CA_BUNDLE= REQUESTS_CA_BUNDLE=
-  path: GIT_DIR= GIT_WORK_TREE= DESTDIR=
+  key: KUBECONFIG= GOOGLE_APPLICATION_CREDENTIALS= AWS_SHARED_CREDENTIALS_FILE= AWS_CONFIG_FILE= PGPASSFILE= PGSERVICEFILE= PGSSLKEY= SSL_CERT_FILE= CURL_CA_BUNDLE= REQUESTS_CA_BUNDLE=
+  path: GIT_DIR= GIT_WORK_TREE= DESTDIR= PGDATA=
   host: PGHOST= MYSQL_HOST= DOCKER_HOST= VAULT_ADDR= http_proxy= https_proxy= HTTP_PROXY= HTTPS_PROXY= ALL_PROXY= all_proxy= PGHOSTADDR= GH_HOST=
   database: PGDATABASE=
 
@@ -37,12 +37,19 @@ seq: {operands: text*, text: -s|--separator -f|--format, prints: word, with: {-s
 "true false : sleep exit return break continue wait shopt umask ulimit unalias clear disown sync":
   {operands: text*, opaque: true, prints: nothing}
 ? >-
-  yes expr bc dc cal ncal factor numfmt printenv locale type whereis whatis apropos help jobs fg bg
-  ps top htop pstree free vmstat iostat uptime w who users groups last finger kill pkill killall renice
-  lscpu lsblk lsusb lspci lsmod blkid dmesg ipcs tput stty reset getconf sw_vers lsb_release nvidia-smi
-  ifconfig netstat ss route arp logger say pbcopy pbpaste xsel envsubst getent dirs colrm
-  shutdown reboot halt poweroff passwd useradd userdel usermod groupadd service
+  yes expr cal ncal factor numfmt printenv locale type whereis whatis apropos help jobs fg bg
+  ps top htop pstree free vmstat iostat uptime w users groups kill killall renice
+  lscpu lsblk lsusb lspci lsmod blkid ipcs tput stty reset getconf sw_vers lsb_release nvidia-smi
+  ifconfig netstat ss route arp pbcopy pbpaste xsel envsubst getent dirs colrm
+  shutdown reboot halt poweroff passwd userdel groupadd service
 : {operands: text*, opaque: true}
+bc: {operands: read*, text: -e}
+dc: {operands: read*, code: -e|--expression, read: -f|--file}
+who: {operands: rooted*, access: read}
+last logger say: {operands: text*, read: -f|--file, host: --server}
+dmesg pkill: {operands: text*, read: -F}
+useradd usermod: {operands: text*, write: -d|--home|--home-dir -b|--base-dir, read: -k|--skel, secret: -p|--password, text: -c|--comment}
+visudo: {operands: text*, path: -f|--file, uses: /etc/sudoers}
 man info tldr: {operands: rooted*, access: read, shell: -P|--pager}
 lsof fuser: {operands: rooted*, access: read}
 xclip: {operands: read*, long: true, text: -selection -sel -t}
@@ -52,7 +59,7 @@ systemctl launchctl:
   text: -t|--type -p|--property -n|--lines --state
   commands: {start stop restart reload enable disable status mask: }
 journalctl: {operands: text*, read: --file -D|--directory, text: -u|--unit -S|--since -U|--until -g|--grep -n -p -o}
-sysctl: {operands: text*}
+sysctl: {operands: rooted*, access: read}
 crontab: {operands: codefile, text: -u, stdin: code}
 at batch: {operands: text*, codefile: -f, stdin: shell}
 
@@ -76,7 +83,7 @@ env:
 command: {operands: command*, wrapper: true, switches: -p -v|-V, with: {-v: {operands: text*, prints: program}}}
 exec: {operands: command*, wrapper: true, text: -a, switches: -c -l}
 time: {operands: command*, wrapper: true, text: -f|--format, write: -o|--output, switches: -p -v|--verbose -l -a}
-builtin nohup setsid unbuffer chronic caffeinate busybox toybox fakeroot proxychains torsocks noglob xvfb-run winpty:
+builtin nohup setsid tini dumb-init unbuffer chronic caffeinate busybox toybox fakeroot proxychains torsocks noglob xvfb-run winpty:
   {operands: command*, wrapper: true}
 nice ionice stdbuf: {operands: command*, wrapper: true, text: -n|--adjustment -c|--class -i|--input -o|--output -e|--error}
 timeout gtimeout:
@@ -132,7 +139,7 @@ doppler op infisical mise asdf pyenv rbenv:
   commands: {run exec: {operands: command*, wrapper: true, text: -p|--project -c|--config --env, key: --env-file}}
 
 # Interpreters
-sh bash zsh dash ksh ash fish csh tcsh:
+sh bash rbash zsh dash ksh mksh ash yash fish csh tcsh:
   operands: script*
   stdin: shell
   wrapper: true
@@ -166,9 +173,9 @@ perl ruby:
   with: {-e -E: {operands: read*}, -i&-e -i&-E: {operands: edit*}}
 php: {operands: script*, stdin: code, code: -r -R -B, text: -d -S, read: -c -t, switches: -l -f}
 lua luajit rscript r julia osascript groovy scala elixir swift octave: {operands: script*, stdin: code, code: -e|--eval -E}
-expect tclsh gdb lldb: {stdin: code, code: -c -ex -o}
+expect tclsh gdb lldb nu xonsh elvish guile racket irb jshell: {stdin: code, code: -c -e -ex -o}
 timeit: {operands: code*, code: -s|--setup, text: -n -r}
-manage.py django-admin: {commands: {shell: {code: -c|--command, stdin: code}, dbshell: {dialect: any, stdin: sql, sql: -c -e}}}
+manage.py django-admin flask: {commands: {shell shell_plus: {code: -c|--command, stdin: code}, dbshell: {dialect: any, stdin: sql, sql: -c -e}}}
 rails: {commands: {runner|r: {operands: code*}, console|c: {stdin: code}, dbconsole|db: {dialect: any, stdin: sql}}}
 powershell pwsh cmd wsl: {operands: code*, stdin: code}
 deno bun:

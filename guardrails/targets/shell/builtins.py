@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from tree_sitter import Node
 
 from guardrails.targets.model import HOLE, READ, STAR
-from guardrails.targets.paths import join
 from guardrails.targets.programs.line import CommandLine, Word
 from guardrails.targets.shell.commands import note_command, run_program
 from guardrails.targets.shell.effects import Effects
@@ -20,10 +19,12 @@ from guardrails.targets.shell.state import (
     POSITIONAL,
     READ_ONLY,
     SILENCE,
+    STOPS_ON_ERROR,
     State,
     Stream,
     Unreadable,
     assigned,
+    moved,
     noted,
     value_of,
 )
@@ -127,14 +128,15 @@ def _cd(use: Use) -> list[State]:
         folder, stack = (
             (top, rest or HOLE) if line.name == "popd" and len(words) == 1 else (HOLE, HOLE)
         )
+        state = {**state, CWD: folder}
     elif place.text == "-":
-        folder = value_of(state, "OLDPWD")
+        state = {**state, CWD: value_of(state, "OLDPWD")}
     else:
         Effects(walker, state).file(place, READ)
         searched = "CDPATH" in state and not place.text.startswith(("/", ".", "~"))
-        folder = HOLE if searched else join(here, place.text)
+        state = moved({**state, CWD: here}, HOLE if searched else place.text)
         stack = here + ITEM + stack if line.name == "pushd" else stack
-    return [{**restored(state, {}, ["PWD"]), CWD: folder, "OLDPWD": here, FOLDER_STACK: stack}]
+    return [{**restored(state, {}, ["PWD"]), "OLDPWD": here, FOLDER_STACK: stack}]
 
 
 def _declare(use: Use) -> list[State]:
@@ -198,6 +200,10 @@ def _set(use: Use) -> list[State]:
             assigned(state, POSITIONAL, state[POSITIONAL].partition(ITEM)[2] if known else HOLE)
         ]
     given = [word.text for word in line.operands]
+    if any(word.startswith("+") for word in given):
+        state = assigned(state, STOPS_ON_ERROR, "off")
+    elif "-e" in line.flags or any(word.text == "errexit" for word in line.flags.get("-o", ())):
+        state = assigned(state, STOPS_ON_ERROR, "on")
     if line.plain_from is not None:
         return [assigned(state, POSITIONAL, ITEM.join(given[line.plain_from :]))]
     # An option can start with `+`, or end a cluster and take a word: `set +o history`.

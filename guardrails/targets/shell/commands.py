@@ -17,10 +17,9 @@ from guardrails.targets.model import (
     has_mark,
 )
 from guardrails.targets.names import any_table
-from guardrails.targets.paths import join
-from guardrails.targets.programs.line import CommandLine, Word, base_name, may_name_output
+from guardrails.targets.programs.line import CommandLine, Word, base_name
 from guardrails.targets.programs.spec import UNKNOWN_PROGRAM
-from guardrails.targets.shell import runners
+from guardrails.targets.shell import guesses, runners
 from guardrails.targets.shell.clients import client_targets, possible_sql
 from guardrails.targets.shell.effects import Effects
 from guardrails.targets.shell.outputs import output_of
@@ -33,6 +32,7 @@ from guardrails.targets.shell.state import (
     State,
     Stream,
     for_child,
+    moved,
 )
 from guardrails.targets.shell.words import PIPE_FILE
 from guardrails.wordlists import each_means, word_set
@@ -68,7 +68,7 @@ def note_command(
             shown = [
                 each[: -len(secret)] + "***" if each.endswith(secret) else each for each in shown
             ]
-    shown[0] = base_name(words[0].text)
+    shown[0] = line.name if words[0].text == line.name else base_name(words[0].text)
     value = without_secrets(" ".join(shown))[:_MAX_SHOWN]
     target = Target("command", value, UNKNOWN, walker.argument)
     target.line, target.span = line, _span_of(words)
@@ -116,11 +116,9 @@ def run_program(
         target.wrapper = True
     if line.doubtful and (line.spec.runs_the_rest or (spec.commands and not line.subcommands)):
         # An option that the table lacks may take a value, and then another word is the command.
-        count = len(walker.targets)
         other = CommandLine(name, spec, line.words, frozenset(line.doubtful.values()))
-        Run(walker, other, program, state, stdin).apply()
-        for target in walker.targets[count:]:
-            target.sure, target.wrapper = False, target.kind == "command"
+        with guesses.possibly(walker):
+            Run(walker, other, program, state, stdin).apply()
         walker.printed = UNKNOWN_STREAM
 
 
@@ -156,9 +154,17 @@ class Run:
             self.apply_options()
         if spec.cwd == "fill":
             self.effects.fill(self.program.saying("."))
+        elif spec.cwd == "escape":
+            self.effects.file(self.program.saying(HOLE), WRITE)
         elif spec.cwd != "none":
             self.effects.file(self.program.saying("."), spec.cwd)
+        if spec.contacts:
+            self.effects.host(self.program.saying(spec.contacts), WRITE, sure=False)
+        if spec.uses:
+            self.effects.file(self.program.saying(spec.uses), UNKNOWN, sure=False)
         self._apply_operands()
+        for option, word in line.hinted:
+            guesses.by_option_name(self, option, word)
         if spec.tables != "none":
             self.effects.add(any_table(spec.tables, self.walker.argument), self.program)
         if spec.stdin != "none" and self.stdin is not None and not self.took_code:
@@ -172,6 +178,19 @@ class Run:
         note_possible(self.walker, images + line.operands[1:] if images else line.words)
         if self.spec.launches:
             possible_sql(self)
+            self._possible_code()
+
+    def _possible_code(self) -> None:
+        """An interpreter among the words, with code of its own: `retry 3 bash -c CODE`."""
+        words = self.line.words[:_MAX_LAUNCHER_WORDS]
+        for position, word in enumerate(words[:-2]):
+            if words[position + 1].text.startswith("-") and " " not in word.text:
+                inner = CommandLine.of(words[position:], self.walker.programs)
+                roles = {role for role, _ in (*inner.values, *inner.roles())}
+                if inner.spec.stdin in ("shell", "code") and roles & {"shell", "code"}:
+                    with guesses.possibly(self.walker), self.walker.nested():
+                        run_program(self.walker, self.line.words[position:], self.state, None)
+                    return
 
     def apply_options(self) -> None:
         values = self.line.values
@@ -191,7 +210,7 @@ class Run:
 
     def _enter(self, folder: Word) -> None:
         self.effects.file(folder, READ)
-        self.state = {**self.state, CWD: join(self.state.get(CWD), folder.text)}
+        self.state = moved(self.state, folder.text)
         self.effects = Effects(self.walker, self.state)
 
     def _apply_operands(self) -> None:
@@ -209,15 +228,8 @@ class Run:
                 self.effects.pathspec(word, self.access)
             else:
                 apply_role(self, role, word, levels)
-                if position in line.doubtful and role in ("guess", "rooted"):
-                    self._as_value_of(line.doubtful[position], word)
         if spec.repeated == "command":
             self.run_command([])
-
-    def _as_value_of(self, option: str, word: Word) -> None:
-        """A program that reads its operands may write to an option that the table lacks."""
-        if self.access == READ and may_name_output(option):
-            apply_role(self, "result", word, 0)
 
     def unread_code(self, word: Word) -> None:
         self.took_code = True
@@ -306,7 +318,11 @@ class Run:
     def _read_stdin(self, stdin: Stream) -> None:
         kind, word = self.spec.stdin, self.program.saying(stdin.text)
         if kind == "patch":
-            self.effects.patch(word)
+            strips = [value.text for role, value in self.line.values if role == "strip"]
+            self.effects.patch(word, "".join(strips[-1:]))
+        elif kind == "files":
+            for name in stdin.text.splitlines() if stdin.kind == "listing" else [HOLE]:
+                self.effects.file(word.saying(name), READ)
         elif stdin.kind == "file" or kind == "sql":
             return  # A script on disk; and clients.py reads SQL.
         elif kind == "shell" and stdin.kind == "text" and stdin.text != HOLE:

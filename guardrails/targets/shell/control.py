@@ -1,7 +1,10 @@
 """Lists, branches and loops. Every branch counts as taken, and each leaves its own state."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
+
+from tree_sitter import Node
 
 from guardrails.targets.model import HOLE
 from guardrails.targets.shell.state import (
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from guardrails.targets.shell.walker import Call, Walker
 
 Round = Callable[[list[State]], list[State]]
+
+_leaves = re.compile(r"(?:\{.*[;\n]\s*+)?(?:exit|return|continue|break)\b[\s\d;}]*", re.S).fullmatch
 
 
 def run_list(walker: "Walker", call: "Call") -> list[State]:
@@ -48,6 +53,15 @@ def run_list(walker: "Walker", call: "Call") -> list[State]:
             printed = UNKNOWN_STREAM if walker.printed.text else printed
     walker.printed = printed
     return merged(stopped + states) if stopped else states
+
+
+def leaves_on_failure(walker: "Walker", node: Node) -> bool:
+    """As `cd build || exit` does."""
+    while node.type == "redirected_statement":
+        node = node.children[0]
+    if node.type != "list" or node.children[1].type != "||":
+        return False
+    return bool(_leaves(walker.source.text, node.children[-1].start_byte, node.end_byte))
 
 
 def run_if(walker: "Walker", call: "Call") -> list[State]:

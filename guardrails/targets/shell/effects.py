@@ -24,11 +24,13 @@ from guardrails.targets.programs.line import Word
 from guardrails.targets.shell.state import (
     CWD,
     EXPORTED,
+    IF_CD_FAILED,
     READ_ONLY,
     State,
     assigned,
     for_child,
     noted,
+    other_folders,
 )
 
 if TYPE_CHECKING:
@@ -91,6 +93,11 @@ class Effects:
             if levels:
                 target.levels = levels
             self.add([target], word, sure)
+        if IF_CD_FAILED in self.state and not is_rooted(text):
+            # Or `cd project; grep -r x .` would ask, in a home, about all that the home holds.
+            depth = 0 if access == READ else levels
+            for folder in other_folders(self.state):
+                Effects(self.walker, {CWD: folder}).file(word, access, depth, sure=False)
 
     def file_anywhere(self, word: Word, access: str, levels: int = 0, sure: bool = True) -> None:
         """A file that may be written `host:path`."""
@@ -139,14 +146,15 @@ class Effects:
         else:
             self.rooted(word, access)
 
-    def image(self, word: Word, access: str) -> None:
+    def image(self, word: Word, access: str, sure: bool = True) -> None:
         registry, slash, _ = word.text.partition("/")
         if slash and ("." in registry or ":" in registry):
-            self.host(word.saying(registry), access)
+            self.host(word.saying(registry), access, sure)
 
-    def patch(self, word: Word) -> None:
-        for path, access in patched_files(word.literal):
-            self.file(word.saying(path), access)
+    def patch(self, word: Word, strip: str = "") -> None:
+        count = int(strip) if re.fullmatch("[0-9]{1,3}", strip) else None
+        for path, access in patched_files(word.literal, count):
+            self.file(word.saying(HOLE if strip and count is None else path), access)
 
     def guess(self, word: Word, access: str = UNKNOWN) -> None:
         """For a word whose meaning is not known: it counts if it looks like a path or a URL."""

@@ -99,6 +99,9 @@ def _configuration(run: "Run", word: Word) -> None:
     operands = run.line.operands
     if len(operands) > 1 and word is operands[-1]:
         run.effects.setting(word.saying(f"{operands[-2].literal}={word.literal}"), at_once=False)
+        is_query = operands[0].text == "get" or any(f.startswith("--get") for f in run.line.flags)
+        if not is_query and run.line.flags.keys().isdisjoint(("--global", "--system", "-f")):
+            run.effects.file(word.saying("."), WRITE)
 
 
 def _code_file(run: "Run", word: Word) -> None:
@@ -167,6 +170,10 @@ _APPLIERS: dict[str, Callable[["Run", Word], None]] = {
     "revision": lambda run, word: run.effects.revision(word, run.access),
     "repository": lambda run, word: run.effects.repository(word, run.access),
     "image": lambda run, word: run.effects.image(word, run.access),
+    "pulled": lambda run, word: run.effects.image(word, READ, sure=False),
+    "inventory": lambda run, word: (
+        _host(run, word) if "," in word.text else run.effects.file(word, READ)
+    ),
     "database": lambda run, word: run.effects.database(word, run.access),
     "table": lambda run, word: run.effects.table(word, run.access),
     "key": lambda run, word: run.effects.file(word, READ, sure=False),
@@ -178,6 +185,7 @@ _APPLIERS: dict[str, Callable[["Run", Word], None]] = {
     "address": lambda run, word: run.effects.address(word),
     "sed": lambda run, word: scripts.read_sed(word, run.effects),
     "awk": lambda run, word: scripts.read_awk(word, run.effects),
+    "yq": lambda run, word: scripts.read_yq(word, run.effects),
     "code": lambda run, word: run.unread_code(word),
     "shell": lambda run, word: run.run_shell(word),
     "data": _naming_a_file(r"[\w.-]*@(.+)"),

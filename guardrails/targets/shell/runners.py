@@ -15,9 +15,8 @@ from guardrails.targets.model import (
     WRITE,
     mark_wildcards,
 )
-from guardrails.targets.paths import join
 from guardrails.targets.programs.line import Word
-from guardrails.targets.shell.state import CWD, UNKNOWN_STREAM, Stream
+from guardrails.targets.shell.state import UNKNOWN_STREAM, Stream, moved
 from guardrails.targets.shell.words import refuse_delayed_code
 
 if TYPE_CHECKING:
@@ -151,10 +150,7 @@ def _find(run: "Run") -> None:
             run.state = state
             if action.endswith("dir"):
                 folder, _, name = each.text.rpartition("/")
-                run.state, each = (
-                    {**state, CWD: join(state.get(CWD), folder or "/")},
-                    each.saying("./" + name),
-                )
+                run.state, each = moved(state, folder or "/"), each.saying("./" + name)
             run.run_command(_replaced(words, "{}", each))
     listing = not find.commands and find.seen.isdisjoint(_NOT_LISTING)
     run.walker.printed = (

@@ -1,4 +1,4 @@
-"""sed and awk programs are text, unless they run commands or open files."""
+"""sed, awk and yq programs are text, unless they run commands or open files."""
 
 import re
 
@@ -30,6 +30,9 @@ _AWK_TOKEN = re.compile(
 )
 _awk_regex = re.compile("/" + _REGEX.format("/"), re.S).match
 _awk_may_act = re.compile(r"system|getline|ARGV|[>|@]").search
+
+_YQ_LOAD = re.compile(r"""(?<![\w.])(?:str|xml_?)?load\w*+\s*+\(\s*+(?:"([^"\\]*+)"\s*+\))?""")
+_yq_file = re.compile(r"[/~]|\.\.?/|\w[^\s(|]*\Z").match
 
 
 def read_sed(script: Word, effects: Effects) -> None:
@@ -76,6 +79,13 @@ def read_awk(program: Word, effects: Effects) -> None:
         elif opens or token in ("system", "|", "ARGV", "@") or text == HOLE:
             effects.walker.unread("an awk program that runs commands or opens files", program.span)
             return
+
+
+def read_yq(expression: Word, effects: Effects) -> None:
+    if _yq_file(expression.text):  # With no expression, the first operand is a file.
+        effects.file(expression, READ)
+    for found in _YQ_LOAD.finditer(expression.literal):
+        effects.file(expression.saying(found[1] or HOLE), READ)
 
 
 def _awk_tokens(text: str) -> list[str]:

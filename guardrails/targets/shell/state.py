@@ -1,15 +1,20 @@
 """What the shell knows at one point of a script. A state is never changed, only replaced."""
 
+import re
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from typing import NamedTuple
 
 from guardrails.limits import MAX_VARIABLES, PastLimit
-from guardrails.targets.model import HOLE, STAR
+from guardrails.targets.model import DEEP, HOLE, STAR
+from guardrails.targets.paths import is_rooted, join
 from guardrails.wordlists import word_set
 
 State = Mapping[str, str]  # Variables by name, and the entries below, which no name can clash with.
 
 CWD = ".cwd"
+IF_CD_FAILED = ".if cd failed"  # The other folders that the shell may be in.
+STOPS_ON_ERROR = ".set -e"
 FOLDER_STACK = ".stack"
 LOCALS = ".locals"
 EXPORTED = ".exported"
@@ -18,6 +23,9 @@ POSITIONAL = "@"
 ITEM = "\x07"  # Between the items of an array.
 
 MAX_STATES = 8
+
+_ALWAYS_THERE = word_set("/ ~ /tmp /var/tmp")
+_DOWN_AND_UP = re.compile(rf"(?<=[^/])/(?!\.\.?/|{DEEP})[^/{HOLE}]++/\.\.(?![^/])")
 
 # Set by the shell or the system to a number or a simple name.
 _SIMPLE = word_set(
@@ -62,9 +70,48 @@ def noted(state: State, entry: str, name: str) -> State:
     return state if name in names else assigned(state, entry, " ".join([*names, name]))
 
 
+def other_folders(state: State) -> list[str]:
+    return state[IF_CD_FAILED].split(ITEM) if state.get(IF_CD_FAILED) else []
+
+
+def moved(state: State, place: str) -> State:
+    """After a change of folder that worked."""
+    others = [] if is_rooted(place) else other_folders(state)
+    # `cd ..` is taken to undo a `cd` that worked, or every script would seem to leave its project.
+    if not place.startswith(".."):
+        others = [_folder(other, place) for other in others]
+    return _in_folder(state, _folder(state.get(CWD), place), others)
+
+
+def may_have_stayed(state: State, before: list[State]) -> State:
+    """A script goes on after a `cd` that fails."""
+    here = state.get(CWD, ".")
+    left = [each for each in before if each.get(CWD, ".") != here]
+    if len(left) < len(before) or state.get(STOPS_ON_ERROR) == "on":
+        return state
+    earlier = [folder for each in left for folder in (each.get(CWD, "."), *other_folders(each))]
+    if here in earlier or here in _ALWAYS_THERE:
+        return state
+    return _in_folder(state, here, other_folders(state) + earlier)
+
+
+def _folder(start: str | None, place: str) -> str:
+    """With each `name/..` dropped, so that a loop which goes down and up ends where it began."""
+    folder, count = join(start, place.rstrip("/") or place), 1
+    while count:
+        folder, count = _DOWN_AND_UP.subn("", folder)
+    return folder
+
+
+def _in_folder(state: State, folder: str, others: list[str]) -> State:
+    kept = sorted(set(others) - {folder}, key=lambda each: (len(each), each))[:MAX_STATES]
+    rest = {name: value for name, value in state.items() if name != IF_CD_FAILED}
+    return rest | {CWD: folder} | ({IF_CD_FAILED: ITEM.join(kept)} if kept else {})
+
+
 def for_child(state: State) -> State:
     """What a new process inherits."""
-    names = (CWD, EXPORTED, "HOME", *state.get(EXPORTED, "").split())
+    names = (CWD, IF_CD_FAILED, EXPORTED, "HOME", *state.get(EXPORTED, "").split())
     return {name: state[name] for name in names if name in state}
 
 
@@ -83,10 +130,25 @@ def widened(states: list[State]) -> State:
     """One state in which whatever differs among them is unknown."""
     names = {name for state in states for name in state}
     first = states[0]
-    return {
+    wide = {
         name: first[name] if all(s.get(name) == first.get(name) for s in states) else HOLE
         for name in names
     }
+    if HOLE in (wide.get(CWD), wide.get(IF_CD_FAILED)):
+        wide.pop(IF_CD_FAILED, None)
+        wide[CWD] = _around([each for s in states for each in (s.get(CWD, "."), *other_folders(s))])
+    return wide
+
+
+def _around(folders: list[str]) -> str:
+    """A glob that takes in all of them."""
+    paths = [folder.split("/") for folder in folders]
+    shared = [
+        names[0] for names in takewhile(lambda n: len(set(n)) == 1, zip(*paths, strict=False))
+    ]
+    if not any(shared) or any(".." in path or HOLE in "".join(path) for path in paths):
+        return HOLE
+    return "/".join([*takewhile(DEEP.__ne__, shared), DEEP])
 
 
 def followed_by(first: Stream, second: Stream) -> Stream:

@@ -20,16 +20,21 @@ _per_thread = threading.local()
 # What the grammar reads differently from bash, and can be hidden from it without changing the
 # statements. The first two alternatives only step over what must be left as it is.
 _MISREAD = re.compile(
-    r"""(<<-?[ \t]*\\|\\[^\w \t]|\$\$)
+    r"""(?=[^\t\n -#%-;=?-\[\]-z|-~])(?:  # Only to pass over other characters quickly.
+      (<<-?[ \t]*\\|\\[^\w \t]|\$\$)
     | \\[\w \t]                    # At the start of a line, joined to the command before.
     | [^\t\n -~]                   # One byte for each character keeps the offsets alike.
     | \$(?=[\s|;&)/.,:\\]|\Z)      # A dollar sign that expands nothing.
     | (?<![^\s;&|(])\{(?=[\w/.-]*,) # Braces that start a command's first word.
     | (?<=<)>                      # A file opened to read and write.
-    """,
+    )""",
     re.X | re.A,
 )
 _may_be_misread = re.compile(r"[^\t\n -#%-;=-\[\]-z|-~]").search
+# The grammar takes a line of several assignments for the start of the next line's command.
+_ASSIGNMENT = r"""\w++=(?:[^\s'"`;&|()<>\\]|"[^"\n\\`(]*+"|'[^'\n]*+')*+"""
+_ASSIGNMENT_LINE = re.compile(rf"^(?<!\\\n)[ \t]*+{_ASSIGNMENT}(?: ++{_ASSIGNMENT})++ *+\n", re.M)
+_AFTER_ASSIGNMENT = re.compile(rf"(?<!\w)({_ASSIGNMENT}) ")
 
 
 def _hide(found: re.Match[str]) -> str:
@@ -38,8 +43,14 @@ def _hide(found: re.Match[str]) -> str:
     return " " if found[0] == ">" else "_" * len(found[0])
 
 
+def _separated(line: re.Match[str]) -> str:
+    return _AFTER_ASSIGNMENT.sub(r"\1;", line[0][:-1] + " ")[:-1] + "\n"
+
+
 def parse(text: str) -> Node | None:
     """The root, whose byte offsets are character offsets in `text`; None if it does not parse."""
+    if "\n" in text:
+        text = _ASSIGNMENT_LINE.sub(_separated, text)
     source = (_MISREAD.sub(_hide, text) if _may_be_misread(text) else text).encode("ascii")
     if len(source) > _WATCHED_FROM or source.count(b"|") > _PIPES_WATCHED_FROM:
         return _parse_watched(source)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
@@ -26,6 +26,7 @@ from guardrails.targets.shell.state import (
     Unreadable,
     assigned,
     followed_by,
+    may_have_stayed,
     merged,
 )
 from guardrails.targets.shell.syntax import parse
@@ -37,13 +38,15 @@ _MAX_CLOSERS_TRIED = 32
 _STEPS_BETWEEN_CHECKS = 200
 
 
-class Source(NamedTuple):
+@dataclass(slots=True)
+class Source:
     text: str
     root: Node | None
     span: Span | None  # For code inside a word of the command: where that word is.
 
 
-class Call(NamedTuple):
+@dataclass(slots=True)
+class Call:
     """A statement, with what it inherits."""
 
     node: Node
@@ -78,10 +81,12 @@ class Walker:
         while waiting := [name for name in self.functions if name not in self._called]:
             for name in waiting:
                 self.call_function(name, HOLE, {}, None)
+        for t in () if self._placed else self.targets:
+            t.span = None
+        if len({t.value for t in self.targets}) == len(self.targets):
+            return self.targets
         distinct: dict[tuple[object, ...], Target] = {}
         for t in self.targets:
-            if not self._placed:
-                t.span = None
             distinct.setdefault(
                 (t.kind, t.value, t.access, t.parts, t.sure, t.levels, t.port, t.url_path, t.line),
                 t,
@@ -145,10 +150,12 @@ class Walker:
         self, nodes: Sequence[Node], states: list[State], stdin: Stream | None
     ) -> list[State]:
         """Statements in order, among which there may be keywords and punctuation."""
-        before, printed = states, SILENCE
+        before, printed, last = states, SILENCE, None
         for node in nodes:
             if node.is_named:
-                before, states = states, self.run(node, states, stdin)
+                if last and states != before and not control.leaves_on_failure(self, last):
+                    states = merged(may_have_stayed(each, before) for each in states)
+                before, states, last = states, self.run(node, states, stdin), node
                 printed = followed_by(printed, self.printed)
             elif node.type == "&":
                 states = before
@@ -185,7 +192,7 @@ class Walker:
             )
             if words:
                 raise Unreadable(MISREAD)
-            call = call._replace(stdin=stdin)
+            call = replace(call, stdin=stdin)
         self.printed = SILENCE
         states = _STATEMENTS[kind](self, call)
         if call.redirects:
@@ -193,7 +200,7 @@ class Walker:
         return states
 
     def _command(self, call: Call) -> list[State]:
-        node, state, stdin, outer = call
+        node, state, stdin, outer = call.node, call.state, call.stdin, call.redirects
         scanner = Scanner(self, state)
         words: list[Word] = []
         redirects: list[Node] = []
@@ -285,7 +292,7 @@ class Walker:
 
     def substitute(self, at: int, end: int, state: State) -> tuple[str, int]:
         """Run the `$(...)`, `<(...)` or `>(...)` at `at`: what it prints, and where it ends."""
-        text, root, _ = self.source
+        text, root = self.source.text, self.source.root
         stdin = UNKNOWN_STREAM if text[at] == ">" else None
         opener = root and root.descendant_for_byte_range(at + 1, at + 2)
         node = opener.parent if opener and opener.type in ("$(", "<(", ">(") else None

@@ -28,7 +28,7 @@ _UNQUOTE = {moved: code for code, moved in _QUOTE.items()} | {ord(_QUOTED_NOTHIN
 
 # One whole word that needs no expansion: bare, in either quotes, or an escaped mark of find's.
 _simple = re.compile(
-    r"""[ \t]*+(
+    r"""(?:
         ([\w@%+=:,./^!-][\w@%+=:,./^!\#~-]*+|\{\}) | '([^']*+)' | "([^"$`\\]*+)" | \\([;()!])
     )(?=[ \t]|\Z)""",
     re.X,
@@ -85,13 +85,14 @@ class Scanner:
         words: list[Word] = []
         while start < end:
             if simple := _simple(text, start, end):
-                value, span = simple[2] or simple[3] or simple[4] or simple[5] or "", simple.span(1)
+                value, span = simple[simple.lastindex or 0], simple.span()
                 words.append(Word(value, value, fixed_span or span))
-                start = span[1]
+                start = span[1] + 1
                 continue
             begin = _end_of((_loose_gap if operators else _gap)(text, start, end))
-            if begin == end:
-                break
+            if begin > start:
+                start = begin
+                continue
             raw, start = self._word(begin, end)
             if start == begin or (text[begin] == "#" and not operators):
                 raise Unreadable(MISREAD)
