@@ -7,6 +7,7 @@ from pathlib import Path
 from guardrails import Engine
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "policies"
+CASES = Path(__file__).parent / "cases"
 FILES = (EXAMPLES / "policy.yaml", EXAMPLES / "taxonomy.ttl")
 VERDICTS = {"allow": {"allow"}, "ask": {"ask"}, "deny": {"deny"}, "stop": {"ask", "deny"}}
 
@@ -21,13 +22,13 @@ def engine_with(*policies, **sections):
     return Engine.from_document({"policies": named, **sections})
 
 
-def example_cases():
-    return [json.loads(line) for line in (EXAMPLES / "cases.jsonl").read_bytes().splitlines()]
+def example_cases(file=EXAMPLES / "cases.jsonl"):
+    return [json.loads(line) for line in file.read_bytes().splitlines()]
 
 
 def further_cases():
     """Each line is a verdict and a call, in which `⏎` is a newline. See each file's head."""
-    for file in sorted((Path(__file__).parent / "cases").glob("*.txt")):
+    for file in sorted(CASES.glob("*.txt")):
         for number, line in enumerate(file.read_text(encoding="utf-8").splitlines(), 1):
             if line and not line.startswith("#"):
                 head, text = line.replace("⏎", "\n").split(maxsplit=1)
@@ -48,7 +49,7 @@ def _call(kind, text, option):
 
 
 def all_cases():
-    return [*example_cases(), *further_cases()]
+    return [*example_cases(), *further_cases(), *example_cases(CASES / "from-the-rules.jsonl")]
 
 
 def decide(engine, case):

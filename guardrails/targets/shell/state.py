@@ -1,6 +1,5 @@
 """What the shell knows at one point of a script. A state is never changed, only replaced."""
 
-import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
@@ -25,7 +24,6 @@ ITEM = "\x07"  # Between the items of an array.
 MAX_STATES = 8
 
 _ALWAYS_THERE = word_set("/ ~ /tmp /var/tmp")
-_DOWN_AND_UP = re.compile(rf"(?<=[^/])/(?!\.\.?/|{DEEP})[^/{HOLE}]++/\.\.(?![^/])")
 
 # Set by the shell or the system to a number or a simple name.
 _SIMPLE = word_set(
@@ -97,10 +95,17 @@ def may_have_stayed(state: State, before: list[State]) -> State:
 
 def _folder(start: str | None, place: str) -> str:
     """With each `name/..` dropped, so that a loop which goes down and up ends where it began."""
-    folder, count = join(start, place.rstrip("/") or place), 1
-    while count:
-        folder, count = _DOWN_AND_UP.subn("", folder)
-    return folder
+    folder = join(start, place.rstrip("/") or place)
+    if ".." not in folder:
+        return folder
+    names: list[str] = []
+    for name in folder.split("/"):
+        last = names[-1] if len(names) > 1 else ""
+        if name == ".." and last.strip(".") and last != DEEP and HOLE not in last:
+            names.pop()
+        else:
+            names.append(name)
+    return "/".join(names) or "/"
 
 
 def _in_folder(state: State, folder: str, others: list[str]) -> State:

@@ -43,6 +43,7 @@ class Source:
     text: str
     root: Node | None
     span: Span | None  # For code inside a word of the command: where that word is.
+    reads_last_word: bool = False  # It holds `$_`.
 
 
 @dataclass(slots=True)
@@ -140,7 +141,7 @@ class Walker:
             self.unread("shell that does not parse", span or (0, len(text)))
             self.printed = UNKNOWN_STREAM
             return [state]
-        self.source = Source(text, root, span)
+        self.source = Source(text, root, span, "$_" in text)
         try:
             return self.run_all(root.children, [state], stdin)
         finally:
@@ -230,7 +231,7 @@ class Walker:
         states = self.run_words(words, environment, stdin) if words else [state]
         if diverted or not words:
             self.printed = SILENCE
-        if words and "$_" in scanner.text:
+        if words and self.source.reads_last_word:
             states = [assigned(each, "_", words[-1].text) for each in states]
         if environment is state:
             return states

@@ -5,7 +5,7 @@ it finds a table called `ignore`. So they are dropped before it parses.
 """
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from sqlglot.tokens import Token, TokenType
 
@@ -19,6 +19,7 @@ _AFTER_A_VERB = word_set(
 _BEFORE_A_NAME = word_set("BINARY PRIOR CONNECT_BY_ROOT")
 _NAMES = (TokenType.VAR, TokenType.IDENTIFIER)
 _AHEAD_OF_A_NAME = word_set("SELECT , DISTINCT")
+_MAX_PHRASES = 8
 _PHRASE = re.compile(
     r"(?:\b(?:INSERT|UPDATE|DELETE|MERGE) (?=TOP)| (?=ON COMMIT))"
     r"(TOP \( (?:\d+|@ \w+) \) (?:PERCENT )?|ON COMMIT (?:DROP|(?:DELETE|PRESERVE) ROWS) )"
@@ -39,7 +40,7 @@ def word_of(token: Token) -> str:
 
 def _without_phrases(tokens: list[Token]) -> list[Token]:
     words = " ".join(word_of(token).replace(" ", "_") for token in tokens)
-    for found in reversed(list(_PHRASE.finditer(words))):
+    for found in reversed(list(islice(_PHRASE.finditer(words), _MAX_PHRASES))):
         first = words.count(" ", 0, found.start(1))
         tokens = tokens[:first] + tokens[first + found[1].count(" ") :]
     return tokens
