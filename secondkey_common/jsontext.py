@@ -40,7 +40,8 @@ def loads(data: bytes | str) -> Any:
     except UnicodeError:
         raise InvalidJSON("the text is not valid UTF-8") from None
     except ValueError as error:
-        raise InvalidJSON(str(error)) from None
+        # Python ends its refusal of a huge integer with advice for programmers.
+        raise InvalidJSON(str(error).partition("; use sys.")[0]) from None
     return value
 
 

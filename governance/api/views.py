@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from governance.api import shapes, tool_calls
+from governance.errors import Refusal
 from governance.models import Kind
 from governance.services import guarded, judging, own_proposals, tools
 from governance.services.agents import Principal
@@ -21,6 +22,10 @@ class AgentView(APIView):
     def principal(self) -> Principal:
         assert isinstance(self.request.auth, Principal)
         return self.request.auth
+
+    def query(self) -> dict[str, str]:
+        """A parameter with no value counts as left out."""
+        return {name: str(value) for name, value in self.request.query_params.items() if value}
 
     def guarded_call(self) -> tuple[judging.Request, str]:
         call = shapes.read(shapes.GuardedCall, self.request.data)
@@ -62,6 +67,9 @@ class ToolCall(AgentView):
     )
     def post(self, request: Request, name: str) -> Response:
         """Call a tool; the body is its arguments. A call that becomes a proposal gets 202."""
+        if request.META.get("QUERY_STRING"):
+            # Passed over, `?dry_run=true` would make a real proposal.
+            raise Refusal("invalid_arguments", "Send the arguments as the body, not in the URL.")
         arguments: Any = request.data or {}
         reason, key = tool_calls.reason_in(request.META), tool_calls.key_in(request.META)
         reply = tool_calls.call(self.principal, name, arguments, reason, key)
@@ -93,7 +101,7 @@ class Proposals(AgentView):
     )
     def get(self, request: Request) -> Response:
         """This agent's proposals, newest first. Pass a reply's `next` as `before` for more."""
-        page = shapes.read(shapes.Page, request.query_params.dict())
+        page = shapes.read(shapes.Page, self.query())
         agent = self.principal.agent
         return Response(own_proposals.page(agent, status=page.status or "", before=page.before))
 
@@ -104,7 +112,7 @@ class OneProposal(AgentView):
     )
     def get(self, request: Request, id: UUID) -> Response:
         """A proposal's status. With `wait`, the reply is held until there is news, up to 60 s."""
-        wait = shapes.read(shapes.Wait, request.query_params.dict()).wait
+        wait = shapes.read(shapes.Wait, self.query()).wait
         proposal = own_proposals.get(self.principal.agent, id, wait=wait)
         return Response(own_proposals.describe(proposal))
 

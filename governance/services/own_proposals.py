@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Case, Q, When
+from django.utils import timezone
 
 from governance.audit import calls
 from governance.errors import Refusal
@@ -75,7 +76,9 @@ def page(agent: Agent, *, status: str = "", before: UUID | None = None) -> dict[
     """Newest first. `next`, where present, is the `before` of the following page."""
     rows = Proposal.objects.filter(agent_id=agent.pk).order_by("-id")
     if status:
-        rows = rows.filter(status=status)
+        # With no worker running, one that is overdue still has its old status.
+        overdue = Q(status__in=WAITING, expires_at__lte=timezone.now())
+        rows = rows.filter(Q(status=status) | (overdue if status == Status.EXPIRED else Q()))
     if before:
         rows = rows.filter(pk__lt=before)
     # A page of proxied results could be a hundred megabytes, so each is fetched by its id.

@@ -21,6 +21,7 @@ from governance.services import (
 from governance.services.agents import Principal
 from governance.services.judging import Judgement
 from guardrails import Verdict
+from secondkey_common.problems import nearest
 
 UNATTENDED_WAIT = 15
 
@@ -59,6 +60,10 @@ def call(
         judge = proxied_tools.judge if tool.startswith(PREFIX) else judging.judge_ontology_call
         judgement = judge(release, agent, tool, arguments)
     except Refusal as refusal:
+        if refusal.code == "unknown_tool":
+            # Only among this agent's own, so that a guess shows it no other tool.
+            match = nearest(tool, [each["name"] for each in offered(principal)])
+            refusal.message += f" Did you mean '{match}'?" if match else ""
         calls.record_refusal(agent, tool, refusal)
         raise
     with calls.refusals_recorded(release, judgement):

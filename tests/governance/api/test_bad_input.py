@@ -20,6 +20,8 @@ PAY = "tools/propose_claim_pay"
         pytest.param(PAY, b'{"a":' * 1000, 400, "malformed_json", "nested", id="deep"),
         pytest.param(PAY, b" " * 5_000_000, 413, "too_large", "4 MB", id="large"),
         ("tools/get_nothing", b"{}", 404, "unknown_tool", "get_nothing"),
+        ("tools/get_claims", b"{}", 404, "unknown_tool", "Did you mean 'get_claim'?"),
+        (f"{PAY}?dry_run=true", b'{"claim_id":"501","amount":9}', 400, "invalid_arguments", "URL"),
         ("tools/proposal_cancel", b'{"proposal_id": 7}', 400, "invalid_arguments", "proposal_id"),
         ("decisions", b"{}", 400, "invalid_arguments", "tool"),
         ("decisions", b'{"tool":"a","arguments":[]}', 400, "invalid_arguments", "arguments"),
@@ -53,6 +55,20 @@ def test_a_call_that_cannot_be_audited_is_not_answered(adjuster, monkeypatch, fa
         assert reply.status_code == status
         assert "s3cret" not in reply.text
         assert not {"rows", "verdict"} & reply.json().keys()
+
+
+def test_a_suggestion_names_no_tool_of_another_role(adjuster):
+    reply = world.add_agent().post("tools/propose_claim_pays", b"{}")
+    assert reply.status_code == 404
+    assert "'propose_claim_pay'" not in reply.text
+
+
+def test_a_listing_passes_over_blank_parameters_and_sees_what_is_overdue(adjuster):
+    proposal = adjuster.propose()
+    Proposal.objects.update(expires_at="2020-01-01T00:00Z")
+    for query in ("status=expired&before=", "status=&before="):
+        [listed] = adjuster.http.get(f"/api/v1/proposals?{query}").json()["proposals"]
+        assert (listed["id"], listed["status"]) == (str(proposal), "expired")
 
 
 def test_a_flooding_agent_is_slowed_and_another_is_not(configure):
