@@ -207,7 +207,8 @@ def _operand(obj: BusinessObject, label: str, kind: str, value: Any) -> Any:
     if kind == "state":
         return state_of(obj, value)
     if kind == "key":
-        return key_text(label, value)
+        # As a row shows it, which for some keys is neither text nor a whole number.
+        return key_text(label, values.as_key(value) if type(value) in (bool, Decimal) else value)
     if isinstance(value, str):
         if len(value) > MAX_MATCHED:
             raise invalid(f"{label} is longer than {MAX_MATCHED:,} characters.")

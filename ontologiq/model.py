@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from ontologiq.effects import Handler, Webhook
 from ontologiq.expressions import Expression
@@ -204,6 +205,10 @@ class Project:
     objects: Mapping[str, BusinessObject]
     spots: Mapping[str, Spot]  # Of "adapter", "connection.KEY" and "seeds.INDEX".
     warnings: tuple[Problem, ...] = ()
+
+    @property
+    def zone(self) -> tzinfo:
+        return UTC if self.timezone == "UTC" else ZoneInfo(self.timezone)
 
     @property
     def roles(self) -> frozenset[str]:

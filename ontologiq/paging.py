@@ -12,6 +12,7 @@ from ontologiq.arguments import MAX_LIMIT, Filter, Sort
 from ontologiq.calls import Page
 from ontologiq.cursors import Position
 from ontologiq.errors import invalid
+from ontologiq.model import NUMBERS
 from ontologiq.source import Rows, Scope, Source
 from ontologiq.sql import Builder, key_name, slot
 
@@ -197,6 +198,10 @@ class Listing:
         else:
             compared = exp.In(this=node.copy(), expressions=slots)
             compared = compared if operator == "in" else compared.not_()
+        if operator in ("gt", "gte") and kind in NUMBERS:
+            number = self.source.warehouse.only_number(node)
+            if number is not node:  # Beside the plain test, which keeps an index in use.
+                compared = exp.and_(compared, _is_null(number).not_())
         # To an agent, "not north" takes in the rows that have no region.
         return exp.or_(compared, _is_null(node)) if operator in ("ne", "not_in") else compared
 

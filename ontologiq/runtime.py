@@ -118,7 +118,7 @@ class Ontology(Catalog):
         def follow(source: Source) -> dict[str, Any]:
             # The two columns need not be of one type; a value that the other cannot hold is NULL.
             joined = Filter(
-                relation.right, JOINED, (values.convert(source.key_kind(relation.right), link),)
+                relation.right, JOINED, (values.joinable(source.key_kind(relation.right), link),)
             )
             return _list(source, call.view, replace(page, filters=(*page.filters, joined)), scope)
 

@@ -44,7 +44,7 @@ class Source:
         self._queries: dict[Hashable, Query] = {}
         self.described_at = time.monotonic()
         self.page_ends: dict[Hashable, Any] = {}
-        self.types = _describe(Builder(obj, warehouse))
+        self.types = _describe(obj, warehouse)
         self._shapers = {name: self._shaper(name) for name in obj.fields}
 
     def fetch(
@@ -111,8 +111,9 @@ class Source:
 
     def key_value(self, column: str, text: str) -> Any:
         """A key by its column's real type, so that "7" never finds "0007"."""
-        if (value := values.parse(kind := self.key_kind(column), text)) is None:
-            raise WrongKey("invalid_arguments", wrong_type(column, kind, text).message)
+        if (value := self._parse_key(column, text)) is None:
+            message = wrong_type(column, self.key_kind(column), text).message
+            raise WrongKey("invalid_arguments", message)
         return value
 
     def shape(self, view: View, rows: Rows) -> list[dict[str, Any]]:
@@ -133,10 +134,30 @@ class Source:
         return key
 
     def _shaper(self, name: str) -> Callable[[Any], Any]:
-        if prop := self.object.properties.get(name):
-            return values.shaper(prop.type, self.types[name].scale if name in self.types else 0)
+        zone = self.warehouse.project.zone
         real = self.types.get(key_name(name), ColumnType("string"))
-        return values.shaper(real.kind, real.scale)
+        as_stored = values.shaper(real.kind, real.scale, zone)
+        if not (prop := self.object.properties.get(name)):
+            return as_stored
+        as_declared = values.shaper(prop.type, self.types.get(name, ColumnType(None)).scale, zone)
+        if name not in self.object.identity or prop.type == real.kind:
+            return as_declared
+
+        def as_findable(value: Any) -> Any:
+            """The declared type, unless the key would then not lead back to its record."""
+            shown, stored = as_declared(value), as_stored(value)
+            found = [self._parse_key(name, values.as_key(form)) for form in (shown, stored)]
+            return shown if found[0] == found[1] else stored
+
+        return as_findable
+
+    def _parse_key(self, column: str, text: str) -> Any:
+        kind = self.key_kind(column)
+        value = values.parse(kind, text)
+        if value is None and (prop := self.object.properties.get(column)):
+            truth = values.parse("boolean", text) if prop.type == "boolean" else None
+            return None if truth is None or kind != "integer" else int(truth)
+        return value
 
 
 def read_verdicts(rules: Sequence[Rule], row: Sequence[Any]) -> dict[Rule, bool | None]:
@@ -153,26 +174,31 @@ def types_if_sound(warehouse: Warehouse, obj: BusinessObject) -> dict[str, Colum
         return {}
 
 
-def _describe(sql: Builder) -> dict[str, ColumnType]:
+def _describe(obj: BusinessObject, warehouse: Warehouse) -> dict[str, ColumnType]:
     """The types of the fields, and of the source columns behind them that are not sensitive."""
-    obj = sql.object
+    sql = Builder(obj, warehouse)
     secret = obj.sensitive_columns
     names = [name for name, prop in obj.properties.items() if not prop.sensitive]
     pieces = {name: sql.field(name) for name in names}
     operands = {name: source_columns(piece) - secret for name, piece in pieces.items()}
     in_states = source_columns(sql.state(obj.states)) - secret if obj.states else set()
-    for column in [
-        *_keys(sql.warehouse.project, obj),
-        *sorted(in_states.union(*operands.values())),
-    ]:
-        pieces[key_name(column)] = sql.column(column)
-    types = dict(zip(pieces, sql.warehouse.describe(sql.query([*pieces.values()])), strict=True))
-    for name, columns in operands.items():
-        if not obj.properties[name].column:
+    columns = [*_keys(warehouse.project, obj), *sorted(in_states.union(*operands.values()))]
+    derived = [name for name in names if not obj.properties[name].column]
+    pieces = {name: pieces[name] for name in names if name not in derived}
+    pieces |= {key_name(column): sql.column(column) for column in columns}
+    types = _types(Builder(obj, warehouse), pieces)
+    if derived:
+        # Asked for second, since their SQL depends on the types of their columns.
+        sql = Builder(obj, warehouse, types)
+        for name, found in _types(sql, {name: sql.field(name) for name in derived}).items():
             # It shows as many decimal places as its columns do, whatever the database.
-            scale = max((types[key_name(column)].scale for column in columns), default=0)
-            types[name] = types[name]._replace(scale=scale)
+            scale = max((types[key_name(column)].scale for column in operands[name]), default=0)
+            types[name] = found._replace(scale=scale)
     return types
+
+
+def _types(sql: Builder, pieces: Mapping[str, exp.Expr]) -> dict[str, ColumnType]:
+    return dict(zip(pieces, sql.warehouse.describe(sql.query([*pieces.values()])), strict=True))
 
 
 def _keys(project: Project, obj: BusinessObject) -> list[str]:

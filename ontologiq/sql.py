@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from ontologiq import values
+from ontologiq import coercing, values
 from ontologiq.expressions import Expression
 from ontologiq.kinds import ARITHMETIC, CHOICES, COMPARISONS, TEMPORAL, first_kind, kind_of, mark
 from ontologiq.model import NUMBERS, BusinessObject, Param, Property, State
 from ontologiq.names import named_property
 from ontologiq.rules import ACTOR, IN_SOURCE, PARAMS, RECORD, Lengths, Rule, as_list, list_members
 from ontologiq.warehouses import ColumnType, Warehouse
+from ontologiq.warehouses.portable import call
 
 ROW = "_row"
 
@@ -82,9 +83,13 @@ class Builder:
             source = exp.select(everything, *windows).from_(source).subquery(ROW)
         return query.from_(source, copy=False)
 
-    def column(self, name: str) -> exp.Expr:
+    def column(self, name: str, prop: Property | None = None) -> exp.Expr:
         node = exp.Column(this=exp.to_identifier(name, quoted=True), table=exp.to_identifier(ROW))
-        return mark(node, self._column_kind(name))
+        prop = prop or next((p for p in self.object.properties.values() if p.column == name), None)
+        entry = key_name(name) if key_name(name) in self.types or not prop else prop.name
+        declared = prop.type if prop and prop.name not in self.object.identity else "string"
+        coercing.mark_text(node, declared if self._may_be_text(entry, declared) else None)
+        return mark(node, self._kind(entry, prop))
 
     def field(self, name: str) -> exp.Expr:
         if name in self.object.identity:
@@ -111,6 +116,10 @@ class Builder:
         if not (prop := self.object.properties.get(name)) or prop.type == "json":
             return node
         real, declared = self.types[name].kind, prop.type
+        if declared != "string" and coercing.is_text(node):
+            return self._from_text(node, declared)
+        if real == "boolean" and declared in NUMBERS:
+            return mark(exp.cast(node, "int"), declared)
         if real == declared or (real in _NUMERIC and declared in NUMBERS):
             return node
         if real is None and declared not in ("string", "date"):
@@ -125,6 +134,10 @@ class Builder:
         """A key column in a form that the value from `values.parse` can be compared with."""
         kind = self.types[key_name(column)].kind
         node = self.column(column)
+        if kind == "boolean" and self.warehouse.converts_silently:
+            return self._from_text(node, kind)
+        if kind == "string":  # Whatever a property calls it, it is matched as it is stored.
+            return mark(node, kind)
         return exp.cast(node, "text") if kind in (None, "other") else node
 
     def visible(self, rules: Sequence[Rule], lengths: Lengths) -> list[exp.Expr]:
@@ -148,7 +161,8 @@ class Builder:
         def member(test: exp.In, name: str, index: int) -> exp.Expr:
             return self._input(Input(ACTOR, name, index, kind_of(test.this)))
 
-        tree = list_members(exp.paren(rule.tree).transform(write_out, copy=False), lengths, member)
+        tree = self._coerce(exp.paren(rule.tree).transform(write_out, copy=False), is_test=True)
+        tree = list_members(tree, lengths, member)
         fits = []
         for column in list(tree.find_all(exp.Column)):
             if column.table in (PARAMS, ACTOR) and IN_SOURCE not in column.meta:
@@ -166,9 +180,11 @@ class Builder:
 
     def _property(self, prop: Property) -> exp.Expr:
         if prop.column:
-            return self.column(prop.column)
+            return self.column(prop.column, prop)
         node = exp.paren(self._inline(prop.expression, prop), copy=False)
         kind = self._kind(prop.name, prop)
+        may_be_text = self._may_be_text(prop.name, prop.type) and not coercing.is_computed(node)
+        coercing.mark_text(node, prop.type if may_be_text else None)
         # "string" is also what a type says when its author gave it no thought.
         return mark(node, (kind_of(node) or kind) if kind == "string" else kind)
 
@@ -181,6 +197,7 @@ class Builder:
             return self._source_column(node, expression.tree)
 
         tree = exp.paren(expression.tree).transform(write_out, copy=False)
+        tree = self._coerce(tree, is_test=owner is None)
         for window in list(tree.find_all(exp.Window)):
             if not window.find_ancestor(exp.Select):
                 name = self._windows.setdefault(window.copy(), f"_window{len(self._windows)}")
@@ -196,11 +213,38 @@ class Builder:
         node.meta[IN_SOURCE] = True
         return node
 
-    def _column_kind(self, column: str) -> str | None:
-        prop = next((p for p in self.object.properties.values() if p.column == column), None)
-        if key_name(column) in self.types:
-            return self._kind(key_name(column), prop)
-        return self._kind(prop.name, prop) if prop else None
+    def _coerce(self, tree: exp.Expr, *, is_test: bool) -> exp.Expr:
+        tree = coercing.coerce(tree, self._from_text, is_test=is_test)
+        for number in reversed(coercing.ordered_numbers(tree)):
+            number.replace(self.warehouse.only_number(number.copy()))
+        if not self.warehouse.has_text_moments:
+            coercing.localise_moments(tree, self.warehouse.project.zone)
+        return tree
+
+    def _may_be_text(self, entry: str, declared: str) -> bool:
+        real, warehouse = self.types.get(entry, ColumnType(None)).kind, self.warehouse
+        if real == "string":
+            return not (declared in TEMPORAL and warehouse.has_text_moments)
+        # A warehouse that would refuse to take text for a number needs no such care.
+        is_unsure = bool(self.types) and warehouse.converts_silently and real in (None, "boolean")
+        return is_unsure and declared in ("boolean", *NUMBERS)
+
+    def _from_text(self, node: exp.Expr, kind: str) -> exp.Expr:
+        """NULL where the text does not spell a `kind`."""
+        if kind == "boolean":
+            word = call("LOWER", exp.cast(node, "text"))
+            read: exp.Expr = (
+                exp.case()
+                .when(word.isin(*values.TRUE_WORDS), exp.true())
+                .when(word.isin(*values.FALSE_WORDS), exp.false())
+            )
+            if self.warehouse.converts_silently:  # It may be a number after all, such as -1.
+                read.set("default", self._from_text(node.copy(), "decimal").neq(0))
+        elif kind in NUMBERS:
+            read = self.warehouse.number_in(node, for_view=self.for_view)
+        else:
+            read = exp.Cast(this=self.warehouse.moment_in(node), to=exp.DataType.build(kind))
+        return coercing.mark_text(mark(exp.paren(read, copy=False), kind), None)
 
     def _kind(self, name: str, prop: Property | None) -> str | None:
         real = self.types.get(name, ColumnType(None)).kind

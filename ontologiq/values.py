@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -42,10 +42,8 @@ _FORMS: dict[str, tuple[re.Pattern[str], Callable[[str], Any]]] = {
 }
 _FORMS["float"] = _FORMS["decimal"]
 TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
-TRUTH = {
-    **dict.fromkeys(TRUE_WORDS, True),
-    **dict.fromkeys(("false", "f", "no", "n", "off", "0"), False),
-}
+FALSE_WORDS = ("false", "f", "no", "n", "off", "0")
+TRUTH = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(FALSE_WORDS, False)
 
 
 def parse(kind: str | None, text: str) -> Any:
@@ -73,6 +71,21 @@ def convert(kind: str | None, value: Any) -> Any:
     typed = parse("decimal" if kind == "integer" else kind, text)
     # A whole number keeps an integer column's index in use.
     return int(typed) if isinstance(typed, Decimal) and typed == int(typed) else typed
+
+
+def joinable(kind: str, value: Any) -> Any:
+    """A stored value as something to look for in a column of `kind`, which need not be its own."""
+    if kind == "boolean":
+        return truth if isinstance(truth := _boolean(value), bool) else None
+    return convert(kind, int(value) if isinstance(value, bool) and kind != "string" else value)
+
+
+def local_time(moment: datetime, zone: tzinfo) -> datetime:
+    """What a clock in `zone` shows. A moment with no zone is taken to be in it already."""
+    try:
+        return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
+    except OverflowError:  # 9999-12-31 is a common way to write "never".
+        return datetime.min if moment.year == 1 else datetime.max
 
 
 def is_comparable(number: int | Decimal) -> bool:
@@ -105,10 +118,12 @@ def as_key(value: Any) -> str:
     return str(value)
 
 
-def shaper(kind: str | None, scale: int = 0) -> Callable[[Any], Any]:
+def shaper(kind: str | None, scale: int = 0, zone: tzinfo = UTC) -> Callable[[Any], Any]:
     """A value that is not of its declared type is returned as what it is, never as a guess."""
     if kind == "decimal" and scale:
         return partial(_padded, scale)
+    if kind == "date":
+        return partial(_date, zone)
     return _SHAPERS.get(kind or "", _natural)
 
 
@@ -163,18 +178,20 @@ def _padded(scale: int, value: Any) -> Any:
 def _boolean(value: Any) -> Any:
     if value is None or type(value) is bool:
         return value
-    if isinstance(value, bytes):  # MySQL's BIT.
+    if isinstance(value, bytes):
         return any(value)
     if isinstance(value, int | float | Decimal):
         return value != 0
     return TRUTH.get(str(value).lower(), _natural(value))
 
 
-def _date(value: Any) -> Any:
+def _date(zone: tzinfo, value: Any) -> Any:
     if type(value) is date:
         return value.isoformat()
     moment = parse("timestamp", value) if isinstance(value, str) else value
-    return moment.date().isoformat() if isinstance(moment, datetime) else _natural(value)
+    if not isinstance(moment, datetime):
+        return _natural(value)
+    return local_time(moment, zone).date().isoformat()
 
 
 def _timestamp(value: Any) -> Any:
@@ -207,7 +224,6 @@ _SHAPERS: dict[str, Callable[[Any], Any]] = {
     "integer": _integer,
     "decimal": _decimal,
     "boolean": _boolean,
-    "date": _date,
     "timestamp": _timestamp,
     "json": _json,
 }

@@ -7,7 +7,7 @@ from sqlglot import Dialect, exp
 
 from ontologiq import warehouses
 from ontologiq.errors import QueryFailed, WarehouseUnavailable
-from ontologiq.model import BusinessObject, Project
+from ontologiq.model import BusinessObject, Project, Property
 from ontologiq.source import types_if_sound
 from ontologiq.sql import Builder
 from ontologiq.warehouses import ColumnType, Warehouse
@@ -20,8 +20,15 @@ def view_query(
     sql = Builder(obj, warehouse, types, for_view=True)
     withheld = {name for name, prop in obj.properties.items() if prop.sensitive or prop.guards}
     names = [n for n in obj.fields if warehouse.project.sensitive_in_views or n not in withheld]
+    # To most databases `ID` and `id` are one name, so a key gives way to its own property.
+    repeated = {p.column for p in obj.properties.values() if _respells(p) and p.name in names}
+    names = [name for name in names if name not in repeated]
     columns = [exp.alias_(sql.field(name), name, quoted=True) for name in names]
     return sql.query(columns, sql.visible([obj.view_filter] if obj.view_filter else [], ()))
+
+
+def _respells(prop: Property) -> bool:
+    return prop.column != prop.name == (prop.column or "").lower()
 
 
 def view_names(project: Project) -> dict[str, exp.Table]:

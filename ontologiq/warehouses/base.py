@@ -43,6 +43,8 @@ class Warehouse(ABC):
     settings: ClassVar[tuple[str, ...]] = ()  # The keys of `connection`; empty for any.
     nulls_first: ClassVar[bool] = False  # Where its indexes keep NULL.
     has_ordered_indexes: ClassVar[bool] = True
+    converts_silently: ClassVar[bool] = False  # It takes any text for a number or a boolean.
+    has_text_moments: ClassVar[bool] = False  # Its `rewrite` reads text as dates and timestamps.
     pool_size: ClassVar[int] = 8
     idle_seconds: ClassVar[float] = 300
 
@@ -107,6 +109,18 @@ class Warehouse(ABC):
     def sortable(self, node: exp.Expr, kind: str) -> exp.Expr:
         """`node` in a form that sorts text by code point and moments by time."""
         return node
+
+    def number_in(self, text: exp.Expr, *, for_view: bool) -> exp.Expr:
+        """The number that `text` spells, or else NULL."""
+        return exp.TryCast(this=text, to=exp.DataType.build("decimal(38, 10)"))
+
+    def only_number(self, node: exp.Expr) -> exp.Expr:
+        """`node`, of a numeric column, or NULL where that holds something else."""
+        return node
+
+    def moment_in(self, text: exp.Expr) -> exp.Expr:
+        """The moment that ISO `text` spells, with or without an offset, or else NULL."""
+        return exp.TryCast(this=text, to=exp.DataType.build("timestamptz"))
 
     def execute(self, connection: Any, sql: str, values: Sequence[Any] | None = None) -> Any:
         cursor = connection.cursor()

@@ -5,21 +5,28 @@ import socket
 from datetime import datetime
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
-from zoneinfo import ZoneInfo
 
 import pymysql
 from pymysql.constants import FIELD_TYPE
+from pymysql.converters import conversions
 from sqlglot import exp
 
 from ontologiq.errors import QueryFailed, WarehouseUnavailable
 from ontologiq.kinds import COMPARISONS, kind_of
+from ontologiq.values import local_time
 from ontologiq.warehouses.base import ColumnType, Statement, Warehouse
-from ontologiq.warehouses.portable import call, is_between_moments, without_time_difference
+from ontologiq.warehouses.portable import (
+    ISO_DATE,
+    NUMERAL,
+    call,
+    is_between_moments,
+    without_time_difference,
+)
 
 _KINDS = {
     getattr(FIELD_TYPE, name): kind
     for kind, names in {
-        "integer": "TINY SHORT INT24 LONG LONGLONG YEAR",
+        "integer": "TINY SHORT INT24 LONG LONGLONG YEAR BIT",
         "float": "FLOAT DOUBLE",
         "decimal": "DECIMAL NEWDECIMAL",
         "date": "DATE NEWDATE",
@@ -28,6 +35,9 @@ _KINDS = {
     }.items()
     for name in names.split()
 }
+# As bytes and durations, these would not compare equal to the value that they came from.
+_CONVERSIONS = conversions | {FIELD_TYPE.BIT: int.from_bytes, FIELD_TYPE.TIME: str}
+_OFFSET = "[-+][0-9]{2}:[0-9]{2}$"
 # Too many connections, shutdown, lock waits, a killed query or connection, and time-outs.
 _OUTAGES = {1040, 1053, 1205, 1213, 1317, 1927, 1969, 3024, 4031}
 _BYTES = re.compile(r"\w*(binary|blob)")
@@ -37,6 +47,7 @@ _CLIENT_ERRORS = range(2000, 3000)
 class MySQL(Warehouse):
     dialect = "mysql"
     nulls_first = True
+    converts_silently = True
     settings = (
         *("dsn", "host", "port", "unix_socket", "user", "password", "database", "dbname"),
         *("ssl_ca", "ssl_cert", "ssl_key"),
@@ -57,6 +68,7 @@ class MySQL(Warehouse):
         return pymysql.connect(
             **options,
             charset="utf8mb4",
+            conv=_CONVERSIONS,
             autocommit=True,
             connect_timeout=self.project.timeout,
             read_timeout=None if writable else self.project.timeout,
@@ -65,9 +77,9 @@ class MySQL(Warehouse):
     def begin_session(self, connection: Any, *, writable: bool) -> None:
         mariadb = "mariadb" in connection.get_server_info().lower()
         self.collation = "utf8mb4_nopad_bin" if mariadb else "utf8mb4_0900_bin"
-        zone = self.project.timezone
+        zone = self._zone
         try:
-            self.execute(connection, "SET time_zone = %s", ["+00:00" if zone == "UTC" else zone])
+            self.execute(connection, "SET time_zone = %s", [zone])
         except pymysql.OperationalError as error:
             if self.is_outage(error):
                 raise
@@ -114,9 +126,22 @@ class MySQL(Warehouse):
         return sql.replace("%", "%%")
 
     def bind(self, value: Any) -> Any:
-        if isinstance(value, datetime) and value.tzinfo:  # The driver would drop the offset.
-            return value.astimezone(ZoneInfo(self.project.timezone)).replace(tzinfo=None)
-        return value
+        # The driver would drop the offset.
+        return local_time(value, self.project.zone) if isinstance(value, datetime) else value
+
+    def number_in(self, text: exp.Expr, *, for_view: bool) -> exp.Expr:
+        is_bit = call("HEX", text.copy()).isin("0", "1", "00", "01")  # If its type is not known.
+        fits = exp.or_(_matches(text, NUMERAL), is_bit)
+        return exp.case().when(fits, exp.cast(text, "decimal(38, 10)"))
+
+    def moment_in(self, text: exp.Expr) -> exp.Expr:
+        # MariaDB reads no offset, and drops one without a word.
+        text = call("REPLACE", text, exp.Literal.string("Z"), exp.Literal.string("+00:00"))
+        offset = exp.Literal.string(_OFFSET)
+        clock = call("REGEXP_REPLACE", text.copy(), offset.copy(), exp.Literal.string(""))
+        zone = exp.Literal.string(self._zone)
+        moved = call("CONVERT_TZ", clock, call("REGEXP_SUBSTR", text.copy(), offset), zone)
+        return exp.case().when(_matches(text, _OFFSET), moved).when(_matches(text, ISO_DATE), text)
 
     def rewrite(self, node: exp.Expr) -> exp.Expr:
         if isinstance(node, exp.Div):  # Otherwise it is rounded to four more places.
@@ -128,7 +153,12 @@ class MySQL(Warehouse):
             node.set("expression", days)
         elif isinstance(node, exp.Case) and node.this and kind_of(node.this) == "string":
             node.set("this", self.sortable(node.this, "string"))
-        elif isinstance(node, (*COMPARISONS, exp.Like, exp.ILike)):
+        elif isinstance(node, exp.Greatest | exp.Least):
+            return _skipping_nulls(node)
+        elif isinstance(node, exp.JSONExtractScalar):  # MariaDB has no `->>`.
+            found = exp.cast(call("JSON_EXTRACT", node.this, node.expression), "text")
+            return call("JSON_UNQUOTE", call("NULLIF", found, exp.Literal.string("null")))
+        elif isinstance(node, (*COMPARISONS, exp.Like, exp.ILike, exp.Nullif, exp.StrPosition)):
             node = without_time_difference(node)
             self._compare_exactly(node)
         return node
@@ -145,6 +175,10 @@ class MySQL(Warehouse):
             return node
         return self._collate(exp.Cast(this=node, to=exp.DataType.build("text")))
 
+    @property
+    def _zone(self) -> str:
+        return "+00:00" if self.project.timezone == "UTC" else self.project.timezone
+
     def _compare_exactly(self, test: exp.Expr) -> None:
         operands = [operand for operand in test.iter_expressions() if not operand.is_star]
         if {kind_of(operand) for operand in operands} - {None} != {"string"}:
@@ -157,6 +191,17 @@ class MySQL(Warehouse):
 
     def _collate(self, node: exp.Expr) -> exp.Expr:
         return exp.Collate(this=node, expression=exp.var(self.collation))
+
+
+def _matches(text: exp.Expr, pattern: str) -> exp.Expr:
+    return call("REGEXP_INSTR", text.copy(), exp.Literal.string(pattern)) > 0
+
+
+def _skipping_nulls(choice: exp.Expr) -> exp.Expr:
+    """Here one NULL makes the whole of it NULL; elsewhere, it is passed over."""
+    operands = list(choice.iter_expressions())
+    filled = [call("COALESCE", *(o.copy() for o in (first, *operands))) for first in operands]
+    return call(choice.key.upper(), *filled)
 
 
 def _from_url(dsn: str) -> dict[str, Any]:

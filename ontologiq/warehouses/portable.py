@@ -4,6 +4,10 @@ from sqlglot import exp
 
 from ontologiq.kinds import kind_of, mark
 
+# With no backslash, so that they mean the same to every database and its quoting.
+NUMERAL = "^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,2})? *$"
+ISO_DATE = "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.EQ, exp.NEQ)
 
 
@@ -22,6 +26,11 @@ def without_time_difference(node: exp.Expr) -> exp.Expr:
 
 def is_between_moments(node: exp.Expr) -> bool:
     return isinstance(node, exp.Sub) and kind_of(node.expression) in ("date", "timestamp")
+
+
+def counts_days(node: exp.Expr) -> bool:
+    """`datediff(a, b)` counts the midnights between them, where sqlglot may round the hours."""
+    return isinstance(node, exp.DateDiff) and node.text("unit").upper() in ("", "DAY")
 
 
 def weekday_from_one(node: exp.Expr) -> exp.Expr:

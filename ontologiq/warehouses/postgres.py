@@ -6,13 +6,14 @@ import socket
 from typing import Any
 
 import psycopg
+from psycopg.abc import Buffer
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.types.string import TextLoader
 from sqlglot import exp
 
 from ontologiq.kinds import COMPARISONS, kind_of
 from ontologiq.warehouses.base import Warehouse
-from ontologiq.warehouses.portable import weekday_from_one
+from ontologiq.warehouses.portable import ISO_DATE, NUMERAL, counts_days, weekday_from_one
 
 _KINDS = {
     **dict.fromkeys(("int2", "int4", "int8"), "integer"),
@@ -23,6 +24,13 @@ _KINDS = {
     "bytea": "binary",
 }
 _CASTS = {"integer": "decimal", "string": "text", "json": "json"}
+
+
+class _Unpadded(TextLoader):
+    """The blanks that fill a CHAR(n) mean nothing to the server, and would spoil a join."""
+
+    def load(self, data: Buffer) -> bytes | str:
+        return super().load(bytes(data).rstrip(b" "))
 
 
 class Postgres(Warehouse):
@@ -39,6 +47,7 @@ class Postgres(Warehouse):
         )
         for name in ("json", "jsonb"):  # As text, so that numbers in them keep their digits.
             connection.adapters.register_loader(name, TextLoader)
+        connection.adapters.register_loader("bpchar", _Unpadded)
         return connection
 
     def begin_session(self, connection: Any, *, writable: bool) -> None:
@@ -85,9 +94,24 @@ class Postgres(Warehouse):
                     child.replace(exp.cast(child, _CASTS.get(kind, kind)))
         if isinstance(node, exp.Round) and node.args.get("decimals"):
             node.set("this", exp.cast(node.this, "decimal"))  # It rounds no floats to places.
+        elif isinstance(node, exp.JSONExtract | exp.JSONExtractScalar):
+            node.set("this", exp.cast(node.this, "json"))  # These functions take no jsonb.
+        elif counts_days(node):
+            return exp.paren(exp.cast(node.this, "date") - exp.cast(node.expression, "date"))
         return weekday_from_one(node)
+
+    def number_in(self, text: exp.Expr, *, for_view: bool) -> exp.Expr:
+        return _cast_if_like(text, NUMERAL, "decimal")
+
+    def moment_in(self, text: exp.Expr) -> exp.Expr:
+        return _cast_if_like(text, ISO_DATE, "timestamptz")
 
     def sortable(self, node: exp.Expr, kind: str) -> exp.Expr:
         if kind != "string":
             return node
         return exp.Collate(this=node, expression=exp.to_identifier("C", quoted=True))
+
+
+def _cast_if_like(text: exp.Expr, pattern: str, to: str) -> exp.Expr:
+    fits = exp.RegexpLike(this=exp.cast(text, "text"), expression=exp.Literal.string(pattern))
+    return exp.case().when(fits, exp.cast(text, to))

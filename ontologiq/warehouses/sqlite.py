@@ -10,10 +10,10 @@ from uuid import UUID
 from sqlglot import exp
 
 from ontologiq.errors import QueryFailed, invalid
-from ontologiq.kinds import COMPARISONS, TEMPORAL, kind_of
+from ontologiq.kinds import COMPARISONS, TEMPORAL, kind_of, mark
 from ontologiq.warehouses import sqlite_functions
 from ontologiq.warehouses.base import LOCK_WAIT_SECONDS, ColumnType, FileWarehouse, Statement
-from ontologiq.warehouses.portable import call
+from ontologiq.warehouses.portable import call, counts_days
 
 _OPERATORS: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Mod: "%"}
 _LONGEST_CHAIN = 100  # A function takes at most 127 arguments.
@@ -34,6 +34,7 @@ _OUTAGES = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_IOERR", "SQLITE_CANTOPEN", "
 class SQLite(FileWarehouse):
     dialect = "sqlite"
     nulls_first = True
+    converts_silently = has_text_moments = True
     idle_seconds = 1
 
     def connect(self, settings: dict[str, str], *, writable: bool) -> Any:
@@ -46,7 +47,7 @@ class SQLite(FileWarehouse):
             check_same_thread=False,
         )
         connection.execute("PRAGMA case_sensitive_like = ON")
-        sqlite_functions.register(connection, self.project.timezone)
+        sqlite_functions.register(connection, self.project.zone)
         return connection
 
     def column_kind(self, description: Any) -> str | None:
@@ -89,6 +90,10 @@ class SQLite(FileWarehouse):
             return call("DATE", self.rewrite(exp.CurrentTimestamp()))
         if isinstance(node, exp.Cast):
             return _cast(node)
+        if isinstance(node, exp.Date) and not node.expressions and not node.args.get("zone"):
+            return _date(node.this)
+        if counts_days(node):
+            return _arithmetic(exp.Sub(this=_date(node.this), expression=_date(node.expression)))
         if isinstance(node, exp.Interval):
             return call("sk_span", node.this, exp.Literal.string(node.text("unit")))
         if type(node) in _OPERATORS:
@@ -116,6 +121,14 @@ class SQLite(FileWarehouse):
             else _slice(node)
         )
 
+    def number_in(self, text: exp.Expr, *, for_view: bool) -> exp.Expr:
+        return exp.cast(text, "double") if for_view else call("sk_number", text)
+
+    def only_number(self, node: exp.Expr) -> exp.Expr:
+        # Any text, such as the blank that a CSV import leaves, is greater than every number.
+        blank = exp.Literal.string("")
+        return mark(call("NULLIF", call("MIN", node, blank), blank.copy()), kind_of(node))
+
     def sortable(self, node: exp.Expr, kind: str) -> exp.Expr:
         return call("sk_moment", node) if kind in TEMPORAL else node
 
@@ -136,10 +149,15 @@ def _arithmetic(node: exp.Expr) -> exp.Expr:
     return call("sk_arithmetic", exp.Literal.string(operator), *operands, node.expression)
 
 
+def _date(node: exp.Expr) -> exp.Expr:
+    return call("DATE", call("sk_moment", node))
+
+
 def _cast(node: exp.Cast) -> exp.Expr:
     if (kind := kind_of(node)) in TEMPORAL:
-        moment = call("sk_moment", node.this)
-        return call("DATE", moment) if kind == "date" else moment
+        return _date(node.this) if kind == "date" else call("sk_moment", node.this)
+    if node.to.this in exp.DataType.INTEGER_TYPES:  # The others round, where SQLite would cut.
+        node.set("this", call("sk_whole", node.this))
     if node.to.is_type("decimal") and len(node.to.expressions) == 2:
         return call("ROUND", node.this, node.to.expressions[1].this)
     return node

@@ -5,13 +5,17 @@ text or a number.
 """
 
 import calendar
+import re
 import sqlite3
-from datetime import UTC, date, datetime, timedelta, tzinfo
-from decimal import Context, Decimal
+from datetime import date, datetime, timedelta, tzinfo
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import partial
 from typing import Any
-from zoneinfo import ZoneInfo
 
+from ontologiq.values import local_time
+from ontologiq.warehouses.portable import NUMERAL
+
+_NUMERAL = re.compile(NUMERAL)
 _EXACT = Context(prec=80)
 _NUMERIC = {"+": _EXACT.add, "-": _EXACT.subtract, "*": _EXACT.multiply, "%": _EXACT.remainder}
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
@@ -21,14 +25,15 @@ _FIELDS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 _BIAS = 10**18
 
 
-def register(connection: sqlite3.Connection, timezone: str) -> None:
-    zone = UTC if timezone == "UTC" else ZoneInfo(timezone)
+def register(connection: sqlite3.Connection, zone: tzinfo) -> None:
     functions: dict[str, Any] = {
         "sk_moment": partial(_moment, zone),
         "sk_arithmetic": partial(_arithmetic, zone),
         "sk_part": partial(_part, zone),
         "sk_truncate": partial(_truncate, zone),
         "sk_span": _span,
+        "sk_number": _number,
+        "sk_whole": _whole,
         "sk_lower": lambda text: text.lower() if isinstance(text, str) else text,
         "sk_upper": lambda text: text.upper() if isinstance(text, str) else text,
     }
@@ -38,13 +43,25 @@ def register(connection: sqlite3.Connection, timezone: str) -> None:
 
 def _parse(zone: tzinfo, value: Any) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(value)
+        return local_time(datetime.fromisoformat(value), zone)
     except (TypeError, ValueError):
         return None
-    try:
-        return moment.astimezone(zone).replace(tzinfo=None) if moment.tzinfo else moment
-    except OverflowError:  # 9999-12-31 is a common way to write "never".
-        return datetime.min if moment.year == 1 else datetime.max
+
+
+def _number(value: Any) -> int | float | None:
+    if isinstance(value, str):
+        return _storable(Decimal(value)) if _NUMERAL.match(value) else None
+    return None if isinstance(value, bytes) else value
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, float) and abs(value) < 2**53:
+        return int(Decimal(repr(value)).to_integral_value(ROUND_HALF_UP))
+    return value
+
+
+def _storable(number: Decimal) -> int | float:
+    return int(number) if abs(number) < 2**63 and number == int(number) else float(number)
 
 
 def _moment(zone: tzinfo, value: Any, utc: str = "") -> str | None:
@@ -80,9 +97,7 @@ def _arithmetic(zone: tzinfo, operators: str, *operands: Any) -> Any:
             total = _NUMERIC[symbol](total, operand)
         elif (total := _with_time(zone, symbol, total, operand)) is None:
             return None
-    if type(total) is not Decimal:
-        return total
-    return int(total) if abs(total) < 2**63 and total == int(total) else float(total)
+    return _storable(total) if type(total) is Decimal else total
 
 
 def _operand(value: Any) -> Any:

@@ -88,6 +88,13 @@ VALUES = {
         "exists (select 1 from parts where thing_id = things.id and a > net)",
         True,
     ),
+    "datediff counts midnights": ("integer", "datediff(began, cast('2021-05-17' as date))", 1),
+    "a cast to a whole number rounds": ("integer", "cast(x * 9 as integer)", 3),
+    "greatest passes over null": ("integer", "greatest(missing, a, b)", 10),
+    "nullif minds case": ("string", "nullif(word, 'süd; 100%')", "Süd; 100%"),
+    "position minds case": ("integer", "position('s' in word)", 0),
+    "a member of json": ("string", "doc ->> 's'", "a"),
+    "an offset in a quoted moment": ("boolean", "began > '2021-05-18T20:00:00+02:00'", True),
     "a window sees every row": ("integer", "sum(a) over ()", 15),
 }
 
