@@ -6,11 +6,11 @@ permission. `user.has_perm` would honour the first, so nothing here uses it.
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from functools import cache, reduce
-from operator import or_
+from functools import cache
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import In
 
 from governance.models import Approval, Proposal, Queue, QueueGroupGrant, QueueUserGrant, Route
 from governance.statements import Query, Slot
@@ -22,7 +22,7 @@ VIEW = "view_queue"
 @cache
 def _holders(queues: int) -> Query[tuple[int, int]]:
     # Not `__in`, which on a foreign key takes values and no expressions.
-    on_queues = reduce(or_, (Q(content_object_id=Slot(f"q{n}")) for n in range(queues)))
+    on_queues = In(F("content_object_id"), [Slot(f"q{n}") for n in range(queues)])
     own, shared = (
         grant.objects.filter(
             on_queues,

@@ -4,6 +4,8 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 
 from governance import release
@@ -15,7 +17,7 @@ from governance.models import RUN_BY_WORKER, Kind, Proposal, Status
 from governance.services import drafting, lifecycle, permissions, reviewing, rights
 
 MOST_SIMILAR = 5
-LOOK_BACK = 200
+LOOK_BACK = 2000  # Of the agent's proposals, so that a busy agent slows no page.
 
 
 def page(
@@ -81,8 +83,10 @@ def _decision(viewer: Viewer, proposal: Proposal) -> dict[str, Any]:
 def _similar(viewer: Viewer, proposal: Proposal) -> list[listing.Row]:
     """The agent's latest with this tool, and whatever else waits on the same record."""
     others = viewer.proposals().exclude(pk=proposal.pk)
-    alike = Proposal.objects.filter(agent=proposal.agent, tool=proposal.tool)
-    latest = others.filter(pk__in=alike.order_by("-created_at")[:LOOK_BACK]).order_by("-id")
+    recent = Proposal.objects.filter(agent=proposal.agent).order_by("-id")[:LOOK_BACK]
+    # The cast keeps SQLite off the index on tools, which holds every agent's whole history.
+    latest = others.filter(pk__in=recent).alias(name=Cast("tool", TextField()))
+    latest = latest.filter(name=proposal.tool).order_by("-id")
     ids = list(latest.values_list("pk", flat=True)[:MOST_SIMILAR])
     if proposal.record_key:
         on_record = others.filter(record_key=proposal.record_key, status=Status.PENDING)

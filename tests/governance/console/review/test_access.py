@@ -6,6 +6,7 @@ from guardian.shortcuts import assign_perm
 
 from governance.audit import hits
 from governance.models import AuditEvent, Queue
+from governance.services import rights
 from tests.governance.console.review.pages import (
     AUDIT,
     INBOX,
@@ -96,3 +97,10 @@ def test_a_decision_needs_a_post_with_the_forms_token(salary, client_of):
     assert client.get(page_of(salary, "approve"), form).status_code == 405
     assert client.post(page_of(salary, "approve"), form).status_code == 403
     assert stored(salary).status == "pending_approval"
+
+
+def test_an_approver_on_very_many_queues(rita, client_of):
+    queues = Queue.objects.bulk_create(Queue(name=f"branch {n}") for n in range(1200))
+    assign_perm("approve_queue", rita, queues)
+    assert client_of(rita).get("/admin/").status_code == 200
+    assert rights.approvers(queue.pk for queue in queues) == {q.pk: {rita.pk} for q in queues}
