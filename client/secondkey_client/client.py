@@ -21,7 +21,7 @@ Arguments = Mapping[str, Any]
 
 
 class Client:
-    """Safe to share between threads. Fractions go out and come back as exact decimals.
+    """Safe to share between threads and across a fork. Fractions travel as exact decimals.
 
     `url`, `token` and `ca_file` default to SECONDKEY_URL, SECONDKEY_TOKEN and SECONDKEY_CA_FILE.
     `token` may be a function, for tokens that expire.

@@ -35,11 +35,16 @@ class Transport:
                 os.environ.get("SECONDKEY_TOKEN", "") if token is None else token
             )
         self._token = token if callable(token) else lambda: fixed
-        self._session = requests.Session()
+        self._verify = _trusted(ca_file or os.environ.get("SECONDKEY_CA_FILE"))
+        self._open()
+
+    def _open(self) -> None:
+        session = requests.Session()
         # A proxy or .netrc from the environment would see the token, or replace it.
-        self._session.trust_env = False
-        self._session.verify = _trusted(ca_file or os.environ.get("SECONDKEY_CA_FILE"))
-        self._session.mount(self.url, HTTPAdapter(pool_maxsize=MAX_CONNECTIONS))
+        session.trust_env = False
+        session.verify = self._verify
+        session.mount(self.url, HTTPAdapter(pool_maxsize=MAX_CONNECTIONS))
+        self._session, self._process = session, os.getpid()
 
     def send(
         self,
@@ -51,6 +56,9 @@ class Transport:
         timeout: float | None = None,
     ) -> requests.Response:
         """Only a call that the gateway turned away unread, for its rate, is sent again."""
+        if self._process != os.getpid():
+            # On a connection inherited by a fork, one process could read another's `allow`.
+            self._open()
         headers = {"Content-Type": "application/json", **(headers or {})}
         headers["Authorization"] = f"Bearer {_checked_token(self._token())}"
         for tries_left in reversed(range(TRIES)):

@@ -3,6 +3,7 @@ import sys
 import traceback
 from datetime import datetime
 from decimal import Decimal
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from secondkey_client import Client, Denied, Gate, Misconfigured, Proposed, Refused, Unavailable
@@ -63,6 +64,37 @@ def test_proposals_are_listed_across_pages_and_cancelled(agent, monkeypatch):
     assert client.cancel(ids[0]).status == "cancelled"
     assert {proposal.id for proposal in client.proposals()} == set(ids)
     assert {proposal.id for proposal in client.proposals("pending_approval")} == set(ids[1:])
+
+
+FORKING = """
+import os, sys
+from secondkey_client import Client
+
+client = Client(sys.argv[1], "token")
+client.health()
+if not os.fork():
+    client.health()
+    os._exit(0)
+os.wait()
+client.health()
+"""
+
+
+def test_a_forked_process_never_uses_its_parents_connection():
+    ports = []
+
+    class KeptAlive(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            ports.append(self.client_address[1])
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+
+    with Impostor() as server:
+        server.RequestHandlerClass = KeptAlive
+        subprocess.run([sys.executable, "-c", FORKING, server.url], check=True, timeout=60)
+    parent, child, parent_again = ports
+    assert parent == parent_again != child
 
 
 def test_a_token_can_come_from_a_function(agent):
