@@ -65,7 +65,14 @@ def _fields(value: Any) -> dict[str, Any] | None:
     """What an object holds, and not what its serialiser would choose to show."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return dict(value) if hasattr(type(value), "__pydantic_fields__") else None
+    if (names := getattr(type(value), "__pydantic_fields__", None)) is None:
+        return None
+    # Not `dict(value)`, which a field called `keys`, or the model's own `__iter__`, would lead.
+    fields = {name: item for name, item in vars(value).items() if name in names}
+    extra = value.__pydantic_extra__ or {}
+    if twice := fields.keys() & extra.keys():
+        raise BadArguments(f"Two fields are called {min(twice)}.")
+    return fields | extra
 
 
 def _scalar(value: Any) -> Any:
@@ -103,7 +110,7 @@ def _validate(model: Any, given: dict[str, Any]) -> dict[str, Any]:
     from pydantic import ValidationError
 
     try:
-        fields: dict[str, Any] = shown(dict(model.model_validate(private_copy(given))), VALIDATED)
+        fields: dict[str, Any] = shown(model.model_validate(private_copy(given)), VALIDATED)
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors()[:5]]
         raise BadArguments("; ".join(faults) + ".") from None

@@ -9,7 +9,7 @@ from langchain_core.messages import ToolMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.func import task
 from langgraph.types import Command, interrupt
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from secondkey_client.arguments import VALIDATED, private_copy, shown, validated
 from secondkey_client.errors import NotRun, Pending
@@ -155,10 +155,15 @@ def _arguments(request: ToolCallRequest) -> tuple[dict[str, Any], dict[str, Any]
         handed = private_copy(given)
         return handed, shown(handed, VALIDATED)
     visible: Any = tool.tool_call_schema
-    if visible.model_fields.keys() == whole.model_fields.keys():
+    if not (injected := whole.model_fields.keys() - visible.model_fields.keys()):
         return validated(whole, given)
-    # The graph fills in the other fields, such as its state, later.
-    return validated(visible, {key: given[key] for key in given if key in visible.model_fields})
+    # The graph fills these in later. `visible` will not do: it lacks the schema's validators.
+    blanks: dict[str, Any] = dict.fromkeys(injected, (Any, None))
+    handed, reviewed = validated(
+        create_model(whole.__name__, __base__=whole, **blanks),
+        {key: given[key] for key in given if key not in injected},
+    )
+    return handed, {key: reviewed[key] for key in reviewed if key not in injected}
 
 
 def _refusal(request: ToolCallRequest, stop: NotRun) -> ToolMessage:

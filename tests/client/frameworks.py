@@ -36,6 +36,8 @@ class Paused:
 
 
 class Framework:
+    tool_options = {}
+
     def __init__(self, function=None, **options):
         self.options, self.runs = options, []
 
@@ -93,7 +95,7 @@ class LangChain(Framework):
         script = [AIMessage("", tool_calls=asks)] if calls else []
         return create_agent(
             ChatModel(messages=iter([*script, AIMessage("Done.")])),
-            [tool(self.function)],
+            [tool(self.function, **self.tool_options)],
             middleware=[*outer, for_langchain.SecondkeyMiddleware(**self.options)],
             checkpointer=saver,
         )
@@ -141,7 +143,7 @@ class AsyncLangChain(LangChain):
 
 
 class OpenAIAgents(Framework):
-    tool_options, run_config = {}, None
+    run_config = None
 
     def agent(self, arguments=None):
         guardrail = SecondkeyGuardrail(**self.options)

@@ -14,7 +14,7 @@ import pytest
 from langchain_core.tools import InjectedToolCallId
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 from secondkey_client import Client, Gate, Unavailable, langchain
 from secondkey_client.openai_agents import SecondkeyGuardrail
 
@@ -159,6 +159,14 @@ def test_typed_arguments_are_reviewed_whole(framework):
     assert app.resume(paused) == f"{amount!r} 2027 a Ada"
 
 
+def test_an_argument_may_be_called_keys(framework):
+    def pay(amount: int, keys: list[str]) -> str:
+        """Pay."""
+        return keys[0]
+
+    assert framework(pay).start(amount=5, keys=["a"]) == "a"
+
+
 def test_a_generated_default_runs_as_it_was_reviewed(framework):
     def pay(amount: int, ref: str = Field(default_factory=lambda: uuid4().hex)) -> str:
         """Pay."""
@@ -224,6 +232,28 @@ def test_langchain_tools_keep_their_injected_arguments_and_own_interrupts():
     agent = app.agent(InMemorySaver(), {"amount": 5})
     assert not langchain.held(app.invoke(agent, {"messages": ["Pay."]}))
     assert app.invoke(agent, Command(resume="savings"))["messages"][-2].content == "call-0 savings"
+
+
+def test_langchain_validators_count_beside_an_injected_argument():
+    class Payment(BaseModel):
+        amount: int
+        call_id: Annotated[str, InjectedToolCallId]
+
+        @field_validator("amount")
+        @classmethod
+        def in_cents(cls, amount):
+            return amount * 100
+
+    def pay(amount, call_id):
+        """Pay."""
+        return f"{call_id} {amount}"
+
+    app = LangChain(pay, pause=True)
+    app.tool_options = {"args_schema": Payment}
+    paused = app.start(amount=9)
+    assert Proposal.objects.get().arguments == {"amount": 900}
+    world.approve(paused.proposal_id)
+    assert app.resume(paused) == "call-0 900"
 
 
 def test_openai_guardrails_run_before_approval_spend_nothing():

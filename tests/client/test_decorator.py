@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from pydantic import BaseModel, Field, RootModel
 from secondkey_client import Denied, Gate, Pending, guard
 
 from governance.models import Proposal
@@ -175,6 +176,28 @@ def test_declared_types_methods_and_spread_arguments():
     assert books.pay(*arguments, amount=900) == (books, lock)
     with pytest.raises(Denied, match="Two arguments"):
         books.pay(*arguments, payees=[])
+
+
+class Codes(RootModel[list[str]]):
+    def __iter__(self):
+        return iter(self.root)
+
+
+class Order(BaseModel, extra="allow"):
+    keys: Codes
+    source: str = Field(alias="from")
+
+
+def test_a_pydantic_model_is_reviewed_as_what_it_holds():
+    @guard
+    def pay(amount: int, order: Order): ...
+
+    given = {"keys": ["ab"], "from": "a", "note": "n"}
+    with pytest.raises(Pending):
+        pay(900, Order(**given))
+    assert waiting().arguments["order"] == {"keys": {"root": ["ab"]}, "source": "a", "note": "n"}
+    with pytest.raises(Denied, match="Two fields are called source"):
+        pay(5, Order(**given, source="b"))
 
 
 def test_waiting_coroutines_block_nothing_and_spend_nothing_once_cancelled():
