@@ -36,6 +36,12 @@ def guard(
     """
     if function is None:
         return lambda function: guard(function, name=name, gate=gate, ignore=ignore)
+    # A partial would hide the arguments that it holds from the review.
+    if isinstance(function, str | staticmethod | classmethod | functools.partial):
+        raise TypeError(
+            f"guard takes a function, not a {type(function).__name__}: "
+            "put @guard directly above the def, and give a tool's name as name=."
+        )
     wrapper = _wrapper(
         function, name or function.__name__, gate or Gate(), _Binder(function, ignore)
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -198,6 +199,12 @@ def test_a_pydantic_model_is_reviewed_as_what_it_holds():
     assert waiting().arguments["order"] == {"keys": {"root": ["ab"]}, "source": "a", "note": "n"}
     with pytest.raises(Denied, match="Two fields are called source"):
         pay(5, Order(**given, source="b"))
+
+
+@pytest.mark.parametrize("given", ["pay", staticmethod(abs), classmethod(abs), partial(pow, 900)])
+def test_what_is_not_a_function_is_refused_at_once(given):
+    with pytest.raises(TypeError, match="directly above the def"):
+        guard(given, name="pay")
 
 
 def test_waiting_coroutines_block_nothing_and_spend_nothing_once_cancelled():
