@@ -1,6 +1,6 @@
 """A pydantic-ai toolset whose tools run only with the gateway's leave."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext
@@ -33,7 +33,10 @@ class SecondkeyToolset(WrapperToolset[AgentDepsT]):
     ) -> Any:
         key, proposal_id = (ctx.conversation_id, ctx.tool_call_id), None
         if ctx.tool_call_approved:  # Says only that the run was resumed.
-            proposal_id = _proposal_in(ctx.tool_call_metadata) or self._paused.get(key)
+            ours = _ours(ctx.tool_call_metadata)
+            proposal_id = ours.get("proposal_id") or self._paused.get(key)
+            # A tool may want its own user's approval as well, and `wake` is not that.
+            ctx = replace(ctx, tool_call_approved=ours.get("user_approved", True))
         try:
             with denying():
                 tool_args = private_copy(tool_args)
@@ -42,11 +45,13 @@ class SecondkeyToolset(WrapperToolset[AgentDepsT]):
         except NotRun as stop:
             if self.pause and isinstance(stop, Pending):
                 self._paused.put(key, stop.proposal_id)
-                raise ApprovalRequired(metadata={"secondkey": stop.as_dict()}) from None
+                ours = stop.as_dict() | {"user_approved": ctx.tool_call_approved}
+                raise ApprovalRequired(metadata={"secondkey": ours}) from None
             raise ToolFailed(str(stop)) from None
         try:
             result = await super().call_tool(name, tool_args, ctx, tool)
         except (ApprovalRequired, CallDeferred):
+            self._paused.pop(key)  # That approval is spent, so the next entry asks afresh.
             raise  # The tool has not ended.
         except BaseException as error:
             await permit.areport(False, type(error).__name__)
@@ -57,8 +62,8 @@ class SecondkeyToolset(WrapperToolset[AgentDepsT]):
 
 def held(requests: DeferredToolRequests) -> dict[str, str]:
     """Tool call id -> proposal id, for the calls that Secondkey paused."""
-    found = {call_id: _proposal_in(metadata) for call_id, metadata in requests.metadata.items()}
-    return {call_id: proposal_id for call_id, proposal_id in found.items() if proposal_id}
+    found = {call_id: _ours(metadata) for call_id, metadata in requests.metadata.items()}
+    return {call_id: ours["proposal_id"] for call_id, ours in found.items() if ours}
 
 
 def wake(requests: DeferredToolRequests) -> DeferredToolResults:
@@ -69,6 +74,6 @@ def wake(requests: DeferredToolRequests) -> DeferredToolResults:
     )
 
 
-def _proposal_in(metadata: Any) -> str | None:
+def _ours(metadata: Any) -> dict[str, Any]:
     ours = metadata.get("secondkey") if isinstance(metadata, dict) else None
-    return ours.get("proposal_id") if isinstance(ours, dict) else None
+    return ours if isinstance(ours, dict) else {}

@@ -16,6 +16,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel, Field, field_validator
 from secondkey_client import Client, Gate, Unavailable, langchain
+from secondkey_client import pydantic_ai as for_pydantic_ai
 from secondkey_client.openai_agents import SecondkeyGuardrail
 
 from governance.models import Proposal
@@ -200,6 +201,27 @@ def test_pydantic_ai_resumed_by_hand_in_the_same_process_knows_its_proposal():
     results = pydantic_ai.DeferredToolResults(approvals={"call-1": True})
     run = agent.run(message_history=first.all_messages(), deferred_tool_results=results)
     assert "expired" in asyncio.run(run).output
+
+
+def test_pydantic_ai_waking_is_not_the_approval_that_a_tool_itself_asks_for():
+    def pay(context: pydantic_ai.RunContext, amount: int) -> str:
+        if not context.tool_call_approved:
+            raise pydantic_ai.ApprovalRequired
+        return "paid"
+
+    def resume(result, results):
+        run = agent.run(message_history=result.all_messages(), deferred_tool_results=results)
+        return asyncio.run(run)
+
+    def approve_and_wake(result):
+        world.approve(*for_pydantic_ai.held(result.output).values())
+        return resume(result, for_pydantic_ai.wake(result.output))
+
+    agent = PydanticAI(pay, pause=True).agent({"amount": 900})
+    asking = approve_and_wake(asyncio.run(agent.run("Pay.")))
+    assert asking.output.approvals and not for_pydantic_ai.held(asking.output)
+    confirmed = resume(asking, pydantic_ai.DeferredToolResults(approvals={"call-1": True}))
+    assert approve_and_wake(confirmed).output == "paid"
 
 
 def test_langchain_calls_of_one_turn_each_keep_their_own_proposal():
