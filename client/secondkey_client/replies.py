@@ -29,7 +29,10 @@ class Tool(NamedTuple):
 
 
 class Proposed(NamedTuple):
-    """An enforced call that became a proposal. `note` says what to do next."""
+    """An enforced call that became a proposal. `note` says what to do next.
+
+    `result` is that of a proxied tool which has run.
+    """
 
     proposal_id: str
     outcome: Status
@@ -38,6 +41,7 @@ class Proposed(NamedTuple):
     note: str
     detail: str = ""
     would: dict[str, Any] | None = None
+    result: dict[str, Any] | None = None
 
 
 class Decision(NamedTuple):

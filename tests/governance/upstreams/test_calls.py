@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import pytest
 from django.utils import timezone
+from secondkey_client import Client
 
 from governance.models import Proposal
 from governance.models.upstreams import ProxiedServer
@@ -240,3 +241,8 @@ def test_an_allowed_call_does_not_linger(writer, monkeypatch):
     monkeypatch.setattr(tools, "UNATTENDED_WAIT", 0)
     proposal = Proposal.objects.get(pk=writer.propose(ADD))
     assert proposal.expires_at - proposal.created_at == timedelta(minutes=2)
+
+
+def test_the_python_client_is_given_the_result(writer, worker, gateway_url):
+    proposed = Client(gateway_url, writer.token).call("mcp__notes__read_note", {"text": "hello"})
+    assert proposed.result["content"] == [{"type": "text", "text": "hello"}]
