@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 
 from governance.admin.manage import differences, pages
 from governance.admin.manage.fields import SeenForm
-from governance.admin.manage.pages import GET, POST, Request, Route
+from governance.admin.manage.pages import GET, Request, Route
 from governance.models.upstreams import ProxiedServer, ProxiedTool
 from governance.services import proxied_catalog
 from governance.services.publishing import Change
@@ -51,7 +51,7 @@ def one_tool(request: Request, pk: int, form: SeenForm | None = None) -> HttpRes
 
 
 def accept(request: Request, pk: int) -> HttpResponse:
-    tool, form = get_object_or_404(ProxiedTool, pk=pk), SeenForm(request.POST)
+    tool, form = get_object_or_404(ProxiedTool, pk=pk), SeenForm(pages.posted(request))
     if form.is_valid():
         with pages.refusals_on(form):
             proxied_catalog.accept(pk, fingerprint=form.cleaned_data["seen"], user=request.user)
@@ -63,5 +63,5 @@ pages.mount(
     ProxiedTool,
     Route("", "changelist", tools, "view_proxiedtool", GET),
     Route("<int:pk>/change/", "change", one_tool, "view_proxiedtool", GET),
-    Route("<int:pk>/accept/", "accept", accept, proxied_catalog.ACCEPT, POST),
+    Route("<int:pk>/accept/", "accept", accept, proxied_catalog.ACCEPT),
 )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from axes.signals import user_locked_out
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.contrib.auth.signals import user_logged_in
 from django.contrib.auth.views import redirect_to_login
@@ -25,10 +26,15 @@ def owes_code(user: Any) -> bool:
 
 def require_code(respond: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if owes_code(request.user) and request.path not in map(reverse, _OPEN):
+        gated = request.path not in map(reverse, _OPEN)
+        if gated and owes_code(request.user):
             wanted = request.get_full_path() if request.method == "GET" else reverse("admin:index")
-            return redirect_to_login(wanted, "code")
-        response = respond(request)
+            response: HttpResponse = redirect_to_login(wanted, "code")
+        else:
+            response = respond(request)
+        turned_away = response.get("Location", "").startswith(tuple(map(reverse, _OPEN)))
+        if gated and turned_away and request.method == "POST":
+            messages.error(request, "Nothing was changed. Sign in, then do it again.")
         if name := vars(request).get("signed_in_as"):
             throttle.remember_browser(response, name)
         return response

@@ -25,7 +25,7 @@ from governance.services import permissions
 from secondkey_common.problems import InvalidFile, Problem
 
 MAX_PROBLEMS = 20
-GET, POST = ["GET", "HEAD"], ["POST"]
+GET = ("GET", "HEAD")
 
 
 class Request(HttpRequest):
@@ -37,7 +37,7 @@ class Route(NamedTuple):
     name: str
     view: Callable[..., HttpResponse]
     permission: str
-    methods: Sequence[str] = (*GET, *POST)
+    methods: Sequence[str] = (*GET, "POST")
 
     def guarded(self) -> Callable[..., HttpResponse]:
         @require_http_methods(self.methods)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from governance.admin.manage import pages
 from governance.admin.manage.fields import Form, FreshForm, prose
-from governance.admin.manage.pages import GET, POST, Request, Route
+from governance.admin.manage.pages import GET, Request, Route
 from governance.models import Queue
 from governance.services import access, permissions, rights
 
@@ -123,7 +123,7 @@ def change(request: Request, pk: int) -> HttpResponse:
 
 
 def grant(request: Request, pk: int) -> HttpResponse:
-    queue, form = get_object_or_404(Queue, pk=pk), GrantForm(request.POST)
+    queue, form = get_object_or_404(Queue, pk=pk), GrantForm(pages.posted(request))
     if form.is_valid():
         with pages.refusals_on(form):
             access.grant(queue, actor=request.user, **form.cleaned_data)
@@ -137,5 +137,5 @@ pages.mount(
     Route("", "changelist", queues, "view_queue", GET),
     Route("add/", "add", add, "add_queue"),
     Route("<int:pk>/change/", "change", change, "view_queue"),
-    Route("<int:pk>/grant/", "grant", grant, "grant_rights", POST),
+    Route("<int:pk>/grant/", "grant", grant, "grant_rights"),
 )

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from governance import release
 from governance.admin.manage import differences, pages
 from governance.admin.manage.fields import Form, SeenForm, TextFile, prose
-from governance.admin.manage.pages import GET, POST, Request, Route
+from governance.admin.manage.pages import GET, Request, Route
 from governance.models import Release
 from governance.models.policies import Draft
 from governance.services import drafting, publishing, trying
@@ -61,7 +61,7 @@ def draft(request: Request, form: PublishForm | None = None) -> HttpResponse:
 
 
 def publish(request: Request) -> HttpResponse:
-    form = PublishForm(request.POST)
+    form = PublishForm(pages.posted(request))
     if form.is_valid():
         with pages.refusals_on(form):
             made = publishing.publish_draft(actor=request.user, **form.cleaned_data)
@@ -151,7 +151,7 @@ def roll_back(request: Request, pk: int) -> HttpResponse:
 pages.mount(
     Draft,
     Route("", "changelist", draft, "view_policynode", GET),
-    Route("publish/", "publish", publish, "publish_release", POST),
+    Route("publish/", "publish", publish, "publish_release"),
     Route("discard/", "discard", discard, "change_policynode"),
     Route("import/", "import", import_file, "change_policynode"),
     Route("export/", "export", export, "view_policynode", GET),

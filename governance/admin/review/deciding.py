@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
-from django.views.decorators.http import require_POST
 
 from governance.admin.review import proposal as proposal_page
 from governance.admin.review.access import Viewer, viewer_of
@@ -45,10 +44,12 @@ Step = Callable[[UUID, Viewer, dict[str, Any]], str]
 def _view(step: Step, form_class: type[Note]) -> Callable[..., HttpResponse]:
     """A refusal shows the page again, with its cause and with the note still in its box."""
 
-    @require_POST
     def view(request: HttpRequest, proposal_id: UUID) -> HttpResponse:
         viewer = viewer_of(request)
         proposal = viewer.proposal(proposal_id)
+        # Signing in leads back here, when the session had ended before the post.
+        if request.method != "POST":
+            return redirect("admin:governance_proposal_change", proposal_id)
         try:
             with permissions.refusal_audited("decision.refused", viewer.user, proposal=proposal):
                 done = step(proposal_id, viewer, _cleaned(form_class(request.POST)))
@@ -102,9 +103,10 @@ VIEWS = {
 }
 
 
-@require_POST
 def reject_selected(request: HttpRequest) -> HttpResponse:
     """There is no such view for approving: each approval follows a look at one call."""
+    if request.method != "POST":
+        return redirect("admin:governance_proposal_changelist")
     viewer = viewer_of(request)
     try:
         note = _cleaned(Note(request.POST))["note"]

@@ -9,7 +9,9 @@
 }
 
 async function fetchPage(url) {
-  const reply = await fetch(url, { redirect: "error" });
+  const reply = await fetch(url, { redirect: "manual" });
+  // The session has ended. Left open, the page would go on saying that nothing is waiting.
+  if (reply.type === "opaqueredirect") location.assign(url);
   if (!reply.ok) throw new Error(reply.statusText);
   return new DOMParser().parseFromString(await reply.text(), "text/html");
 }
@@ -33,7 +35,7 @@ async function keepFresh() {
         if (next && !inUse(part) && !part.isEqualNode(next)) part.replaceWith(next);
       }
     } catch {
-      // The server is away or the session has ended; the page stays as it was.
+      // The server is away; the page stays as it was.
     }
   }
 }
@@ -49,6 +51,15 @@ async function keepSearching() {
     document.getElementById("more").replaceWith(fresh.getElementById("more"));
   }
 }
+
+// A double click would post twice, and show the refusal of the second in place of the result.
+let sending = null;
+addEventListener("submit", (event) => {
+  if (event.target === sending) return event.preventDefault();
+  sending = event.target;
+  setTimeout(() => (sending = null), 10_000); // The person may have stopped the request.
+});
+addEventListener("pageshow", () => (sending = null));
 
 addEventListener("DOMContentLoaded", () => {
   keepFresh();

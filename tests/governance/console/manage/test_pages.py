@@ -39,7 +39,7 @@ def paths(console, manager, adjuster, groups):
     models = [f"/admin/{row._meta.app_label}/{row._meta.model_name}/" for row in rows]
     ours = [
         *("draft/", "draft/import/", "draft/discard/", "trial/", "replay/", "release/"),
-        "proxiedtool/",
+        *("proxiedtool/", "draft/publish/", f"queue/{Queue.objects.first().pk}/grant/"),
         *("release/2/change/", "release/1/roll-back/", f"policynode/exception/{held}/"),
         *("ontologysource/", f"{project}/files/", f"{project}/objects/claim/"),
         *(f"{project}/objects/claim/records/", f"agent/{adjuster.agent.pk}/suspend/"),

@@ -94,8 +94,9 @@ def test_rows_about_no_proposal_need_the_auditors_permission(coder, rita, client
 def test_a_decision_needs_a_post_with_the_forms_token(salary, client_of):
     client = client_of(world.add_reviewer(queues=["hr"]), enforce_csrf_checks=True)
     form = {"digest": stored(salary).digest}
-    assert client.get(page_of(salary, "approve"), form).status_code == 405
-    assert client.post(page_of(salary, "approve"), form).status_code == 403
+    assert client.get(page_of(salary, "approve"), form).url == page_of(salary)
+    refused = client.post(page_of(salary, "approve"), form)
+    assert refused.status_code == 403 and "reload it and try again" in refused.text
     assert stored(salary).status == "pending_approval"
 
 

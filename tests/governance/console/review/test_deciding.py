@@ -1,9 +1,12 @@
+import time
+
 import pytest
 from django.db.models import F
 from playwright.sync_api import expect
 
 from governance.models import Queue
 from governance.models.upstreams import ProxiedTool
+from governance.services import reviewing
 from tests.governance.console.review.pages import INBOX, command_policy, held, page_of, stored
 from tests.governance.upstreams.conftest import notes, writer  # noqa: F401
 from tests.support import world
@@ -153,3 +156,34 @@ def test_a_changed_proxied_tool_must_be_confirmed_too(writer, notes, rita, clien
     form["confirmed"] = refused.context_data["fingerprint"]
     client.post(page_of(proposal.pk, "approve"), form)
     assert world.run(proposal.pk).status == "executed"
+
+
+def test_a_decision_after_the_session_has_ended_leads_back_to_the_proposal(adjuster, rita, visit):
+    proposal_id, page = adjuster.propose(), visit(rita)
+    page.goto(page_of(proposal_id))
+    page.context.clear_cookies(name="secondkey_session")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was changed")
+    page.get_by_label("User name").fill("rita")
+    page.get_by_label("Password").fill(world.PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Approve")).to_be_visible()
+    assert adjuster.status(proposal_id) == "pending_approval"
+
+
+def test_a_double_click_posts_once(adjuster, rita, visit, monkeypatch):
+    approve, posts = reviewing.approve, []
+
+    def slowly(*args, **kwargs):
+        posts.append(args)
+        time.sleep(1)
+        return approve(*args, **kwargs)
+
+    monkeypatch.setattr(reviewing, "approve", slowly)
+    page = visit(rita)
+    page.goto(page_of(adjuster.propose()))
+    twice = "button => { button.click(); setTimeout(() => button.click(), 200) }"
+    with page.expect_navigation():
+        page.get_by_role("button", name="Approve").evaluate(twice)
+    assert len(posts) == 1
+    expect(page.get_by_role("status")).to_contain_text("Approved.")

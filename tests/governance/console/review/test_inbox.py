@@ -145,3 +145,12 @@ def test_a_proposal_that_nobody_can_approve_is_flagged(coder, rita, client_of):
     assert "Nobody can approve this" in client.get(page_of(proposal_id)).text
     manager = world.add_reviewer(queues=[], groups=["Rights managers"])
     assert "Nobody can approve proposals in the hr queue" in client_of(manager).get("/admin/").text
+
+
+def test_an_inbox_left_open_asks_for_a_sign_in_when_the_session_ends(rita, visit):
+    page = visit(rita)
+    page.clock.install()
+    page.goto(INBOX)
+    page.context.clear_cookies(name="secondkey_session")
+    page.clock.fast_forward(10_000)
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
