@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from governance.admin.manage import entry_forms, exceptions, pages
@@ -93,12 +93,17 @@ def edit(
     model: type[DraftEntry], form_class: type[EntryForm], request: Request, pk: int | None = None
 ) -> HttpResponse:
     name, kind = model._meta.model_name, model.KIND
-    row = None if pk is None else get_object_or_404(model, pk=pk)
+    row = None if pk is None else model._default_manager.filter(pk=pk).first()
+    if (gone := pk is not None and not row) and request.method != "POST":
+        raise Http404
     initial = row and {"name": row.name, "seen": digest_of(row.value), **row.fields_from(row.value)}
     form = form_class(pages.posted(request), request.FILES or None, initial=initial)
-    editable = not row or permissions.has(request.user, f"change_{name}")
+    editable = pk is None or permissions.has(request.user, f"change_{name}")
     if not editable:
         form.lock()
+    elif gone:
+        said = f"Someone removed or renamed this {kind} after you opened it. Save again to add it."
+        form.add_error(None, said)
     elif form.is_valid():
         data = form.cleaned_data
         with pages.refusals_on(form):
@@ -114,6 +119,7 @@ def edit(
         f"{kind.capitalize()}: {row.name}" if row else f"New {kind}",
         form=form,
         intro="You are looking at the draft. A change takes effect only when it is published.",
+        action=gone and pages.url(f"{name}_add"),
         submit=editable and "Save to the draft",
         back=pages.url(f"{name}_changelist"),
         remove=removable and pages.url(f"{name}_delete", pk),

@@ -107,6 +107,7 @@ def _page(request: Request, queue: Queue, form: RulesForm, granting: GrantForm) 
         granting=granting,
         grants=grants,
         holders=len(rights.approvers([queue.pk])[queue.pk]),
+        action=pages.url("queue_change", queue.pk),
         submit=editable and "Save the rules",
         back=pages.url("queue_changelist"),
     )

@@ -70,19 +70,28 @@ def publish(request: Request) -> HttpResponse:
     return draft(request, form)
 
 
+def _to_discard(asked: DiscardForm) -> str:
+    if not asked["only"].value():
+        return "every unpublished change, whoever made it"
+    changes = publishing.difference(publishing.active_content(), publishing.draft_content())
+    if asked.is_valid() and asked.cleaned_data["seen"] == publishing.fingerprint(changes):
+        for change in changes[asked.cleaned_data["only"] :][:1]:
+            return 'the change to the {kind} "{name}"'.format(**differences.described(change))
+    return "this change"
+
+
 def discard(request: Request) -> HttpResponse:
     form = DiscardForm(pages.posted(request), initial=request.GET.dict())
     if form.is_valid():
         with pages.refusals_on(form):
             drafting.discard(actor=request.user, **form.cleaned_data)
             return pages.done(request, "Discarded.", "draft_changelist")
-    what = "this change" if form["only"].value() else "every unpublished change, whoever made it"
     return pages.show(
         request,
         "form",
         "Discard",
         form=form,
-        question=f"Discard {what}? This cannot be undone.",
+        question=f"Discard {_to_discard(DiscardForm(request.GET))}? This cannot be undone.",
         submit="Discard",
         danger=True,
         back=pages.url("draft_changelist"),

@@ -16,12 +16,11 @@ from governance.models import Agent, Call, Kind, Queue
 from governance.models.replays import Replay, ReplayChange, Trial
 from governance.release import Compiled
 from governance.services import judging, replaying, trying
-from guardrails import Decision
+from guardrails import Decision, Verdict
 
 MAX_TARGETS = 100
 MAX_ARGUMENTS = 10
 MAX_TEXT = 1000
-_STRICTNESS = ("allow", "ask", "deny")
 
 
 class TrialForm(Form):
@@ -33,7 +32,10 @@ class TrialForm(Form):
         "One to a line, like command = rm -r /srv/releases or amount = 900. "
         "A JSON object works too.",
     )
-    roles = Lines("The agent's roles", "One to a line. With none, roles are not checked.")
+    roles = Lines(
+        "The agent's roles",
+        "One to a line. The ontology's actions need one; for other tools it can be left out.",
+    )
     cwd = forms.CharField(label="Working folder, if it matters", required=False, max_length=4096)
     dialect = forms.CharField(
         label="SQL dialect, if it matters",
@@ -125,7 +127,7 @@ def replay(request: Request) -> HttpResponse:
         context |= {
             "page": page,
             "rows": _with_calls(page.object_list),  # type: ignore[arg-type]
-            "moves": sorted(moves, key=lambda move: _STRICTNESS.index(move[1])),
+            "moves": sorted(moves, key=lambda move: list(Verdict).index(move[1])),
             "unlisted": sum(latest.changed.values()) > replaying.MAX_LISTED,
             "observed": sorted(latest.observed.items(), key=lambda item: -item[1])[:MAX_TARGETS],
         }

@@ -38,7 +38,7 @@ _KINDS = {
 }
 _OTHER = "changes"
 _CONTENT_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
-_NOT_SUMMARISED = ("call", "release", "status", "verdict", "attempt", "outcome")
+_NOT_SUMMARISED = ("call", "release", "status", "verdict", "attempt", "outcome", "count", "values")
 
 
 class Filters(forms.Form):

@@ -322,3 +322,28 @@ class TestExceptions:
             ""
         ]
         assert "would still stop" in console(user).send(path, pattern_0="/srv/logs/a").text
+
+
+def test_an_edit_of_an_entry_renamed_meanwhile_is_not_lost(visit, console, editor):
+    desk, page = console(editor), visit(editor)
+    desk.send("role/add/", name="a", allow="x")
+    role = Role.objects.get()
+    page.goto(path := f"/admin/governance/role/{role.pk}/change/")
+    desk.send(path, name="b", allow="x", seen=digest_of(role.value))
+    page.get_by_label("May call").fill("typed_with_care")
+    page.get_by_role("button", name="Save to the draft").click()
+    expect(page.get_by_role("alert")).to_contain_text("removed or renamed this role")
+    assert Role.objects.get().name == "b" and desk.open(path).status_code == 404
+    page.get_by_role("button", name="Save to the draft").click()
+    expect(page.get_by_role("row", name="typed_with_care")).to_be_visible()
+
+
+def test_discarding_names_the_change_and_the_log_sums_it_up(console, editor, groups):
+    desk = console(editor)
+    desk.add_policy("a", "a")
+    desk.add_policy("b", "b")
+    asked = desk.open("draft/discard/", seen=desk.seen(), only=1).context_data["question"]
+    assert asked.startswith('Discard the change to the policy "b"?')
+    editor.groups.add(groups[setup.AUDITORS])
+    [(_, _, summary), *_] = desk.open("auditevent/").context_data["rows"]
+    assert summary == 'Changes: added policy "b"'

@@ -166,3 +166,15 @@ def test_approvers_are_the_active_holders_of_the_grant(console, keeper, groups):
     ids = dict(Queue.objects.values_list("name", "pk"))
     listed = rights.approvers(ids.values())
     assert listed[ids["a"]] == {ada.pk} and member.pk in listed[ids["default"]]
+
+
+def test_a_queues_rules_can_be_saved_after_a_refused_grant(visit, keeper):
+    page = visit(keeper)
+    page.goto(f"/admin/governance/queue/{Queue.objects.get().pk}/change/")
+    page.get_by_label("Person or group").select_option(label="keeper")
+    page.get_by_role("button", name="Set the right").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nobody changes their own rights")
+    page.get_by_label("Approvals needed").fill("2")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save the rules").click()
+    assert Queue.objects.get().approvers == 2
