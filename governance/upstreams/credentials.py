@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from governance.conf.addresses import is_private
@@ -33,7 +32,10 @@ class Filled:
         self.args = [self._fill(argument) for argument in server.args]
         self.env = {name: self._fill(value, name) for name, value in server.env.items()}
         self.headers = {name: self._fill(value, name) for name, value in server.headers.items()}
-        self.cwd = server.base / Path(self._fill(server.cwd)).expanduser()
+        # `Path.expanduser` raises on a user that does not exist.
+        self.cwd = server.base / os.path.expanduser(self._fill(server.cwd))  # noqa: PTH111
+        if not os.path.isdir(self.cwd):  # noqa: PTH112 - Path.is_dir can raise
+            raise Unreachable("its cwd is not a folder")
         if server.url and not is_private(self.url):
             raise Unreachable("its URL must be https, or http to loopback, with no user in it")
         self.folders = self._folders([self._fill(folder) for folder in server.folders])

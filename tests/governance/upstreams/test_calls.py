@@ -246,3 +246,9 @@ def test_an_allowed_call_does_not_linger(writer, monkeypatch):
 def test_the_python_client_is_given_the_result(writer, worker, gateway_url):
     proposed = Client(gateway_url, writer.token).call("mcp__notes__read_note", {"text": "hello"})
     assert proposed.result["content"] == [{"type": "text", "text": "hello"}]
+
+
+@pytest.mark.parametrize("cwd", ["missing", "~nobody-at-all/notes"])
+def test_a_cwd_that_is_no_folder_is_named(notes, cwd, caplog):
+    notes.declare(notes=notes.entry | {"cwd": cwd})
+    assert "its cwd is not a folder" in caplog.text
