@@ -1,11 +1,13 @@
 """Reuses connections, closes idle ones and interrupts those that overrun."""
 
 import atexit
+import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 from ontologiq.errors import WarehouseUnavailable
 
@@ -15,7 +17,7 @@ MAX_WAITING = 64
 
 # Exiting while a daemon thread is inside DuckDB aborts the process, so exit keeps them out.
 _closing = threading.Lock()
-atexit.register(_closing.acquire, timeout=5)
+atexit.register(lambda: _closing.acquire(timeout=5))
 
 
 class Lease:
@@ -34,12 +36,16 @@ class Pool:
         self._interrupt = interrupt
         self._size = size
         self._idle_seconds = idle_seconds
+        self._closed = False
+        self._start_empty()
+        _pools.add(self)
+
+    def _start_empty(self) -> None:
         self._changed = threading.Condition(threading.Lock())
         self._idle: list[tuple[Any, float]] = []
         self._leases: set[Lease] = set()
         self._waiting = 0
         self._watched = False
-        self._closed = False
 
     def take(self, deadline: float) -> Lease:
         """The lease's connection is None if the caller is to open one."""
@@ -95,6 +101,20 @@ class Pool:
                 if not self._leases and not self._idle:
                     self._watched = False
                     return
+
+
+def _forget_parents_connections() -> None:
+    """On a socket shared by a fork, one process could read the rows that another asked for."""
+    global _closing
+    _closing = threading.Lock()
+    for pool in _pools:
+        _inherited.append(pool._idle)
+        pool._start_empty()
+
+
+_pools: WeakSet[Pool] = WeakSet()
+_inherited: list[object] = []  # Kept, since closing one would end the parent's session too.
+os.register_at_fork(after_in_child=_forget_parents_connections)
 
 
 def _close(connection: Any) -> None:

@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from multiprocessing import get_context
 from subprocess import PIPE
 
 import pytest
@@ -100,6 +101,26 @@ def test_many_threads_each_get_their_own_answer(things):
     with ThreadPoolExecutor(16) as threads:
         found = threads.map(lambda key: column(call(things, "get_thing", id=key)), range(300))
         assert list(found) == [[key] for key in range(300)]
+
+
+@pytest.mark.parametrize("adapter", ["postgres", "mysql"])
+def test_forked_processes_each_get_their_own_answer(tmp_path, adapter):
+    sql = "CREATE TABLE things (id INT); INSERT INTO things VALUES (0), (1), (2)"
+    with serving(tmp_path, adapter, sql, thing(), timeout="2s") as ontology:
+
+        def read(key):
+            for _ in range(100):
+                assert column(call(ontology, "get_thing", id=key)) == [key]
+
+        read(0)
+        children = [get_context("fork").Process(target=read, args=[key]) for key in (1, 2)]
+        for child in children:
+            child.start()
+        for child in children:
+            child.join(20)
+            child.kill()
+        assert [child.exitcode for child in children] == [0, 0]
+        read(0)
 
 
 def test_a_slow_query_times_out_and_the_next_one_works(things):
