@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 
 from governance.admin.review import inbox
 from governance.models import Proposal, Queue
+from governance.models.notices import Message
+from governance.notices import composing
 from tests.governance.console.review.pages import (
     AUDIT,
     INBOX,
@@ -154,3 +156,12 @@ def test_an_inbox_left_open_asks_for_a_sign_in_when_the_session_ends(rita, visit
     page.context.clear_cookies(name="secondkey_session")
     page.clock.fast_forward(10_000)
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+
+
+def test_a_notice_names_each_queue(coder, rita, configure, tmp_path):
+    configure(SEND_MAIL=True)
+    policies = command_policy("A", "deploy"), command_policy("B", "hire", queue="hr")
+    world.load_policies(tmp_path, *policies)
+    held(coder, "deploy && hire")
+    composing.compose()
+    assert "Medium severity, in the default and hr queues. It" in Message.objects.get().body
