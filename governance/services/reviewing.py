@@ -63,6 +63,8 @@ def lift_rejection(proposal_id: UUID, *, reviewer: User, with_totp: bool = False
     proposal = lifecycle.locked(proposal_id)
     _require_right(proposal, reviewer, with_totp=with_totp)
     _require_status(proposal, Status.REJECTED)
+    if proposal.agent.suspended:
+        raise Refusal("conflict", "This agent is suspended, so the rejection cannot be lifted.")
     _move(proposal, Status.PENDING, reviewer, "proposal.reopened", note="", decided_at=None)
     return proposal
 

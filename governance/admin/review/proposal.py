@@ -13,7 +13,7 @@ from governance.admin.review import events, evidence, listing, records, wording
 from governance.admin.review.access import Viewer, viewer_of
 from governance.admin.review.lines import changed_lines
 from governance.admin.review.pages import render
-from governance.models import RUN_BY_WORKER, Kind, Proposal, Status
+from governance.models import RUN_BY_WORKER, WAITING, Kind, Proposal, Status
 from governance.services import drafting, lifecycle, permissions, reviewing, rights
 
 MOST_SIMILAR = 5
@@ -43,6 +43,7 @@ def page(
         arguments=evidence.arguments(proposal.arguments, proposal.held_for, keep),
         timeline=events.timeline(proposal),
         similar=_similar(viewer, proposal),
+        unsettled=_unsettled(viewer, proposal),
         **_record(request, active, proposal),
         **_decision(viewer, proposal),
     )
@@ -78,6 +79,14 @@ def _decision(viewer: Viewer, proposal: Proposal) -> dict[str, Any]:
         if changed
         else [],
     }
+
+
+def _unsettled(viewer: Viewer, proposal: Proposal) -> UUID | None:
+    """The proposal whose unknown outcome keeps this one from running, if the viewer may see it."""
+    if not (proposal.record_key and proposal.status in WAITING):
+        return None
+    on_record = viewer.unknown().filter(record_key=proposal.record_key)
+    return on_record.values_list("pk", flat=True).first()
 
 
 def _similar(viewer: Viewer, proposal: Proposal) -> list[listing.Row]:

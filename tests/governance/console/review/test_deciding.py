@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from governance.models import Queue
 from governance.models.upstreams import ProxiedTool
-from governance.services import reviewing
+from governance.services import agents, reviewing
 from tests.governance.console.review.pages import INBOX, command_policy, held, page_of, stored
 from tests.governance.upstreams.conftest import notes, writer  # noqa: F401
 from tests.support import world
@@ -187,3 +187,25 @@ def test_a_double_click_posts_once(adjuster, rita, visit, monkeypatch):
         page.get_by_role("button", name="Approve").evaluate(twice)
     assert len(posts) == 1
     expect(page.get_by_role("status")).to_contain_text("Approved.")
+
+
+def test_a_suspended_agents_rejection_stays(adjuster, rita, client_of):
+    client, proposal_id = client_of(rita), adjuster.propose()
+    client.post(page_of(proposal_id, "reject"))
+    agents.set_suspended(adjuster.agent, True, actor="test")
+    reply = client.post(page_of(proposal_id, "lift"))
+    assert "is suspended" in reply.text and "Lift the rejection" not in reply.text
+    assert stored(proposal_id).status == "rejected"
+
+
+def test_an_unknown_outcome_is_flagged_on_other_proposals_for_its_record(
+    adjuster, rita, receiver, client_of
+):
+    receiver.script, client = [502], client_of(rita)
+    first, second = adjuster.propose(), world.add_agent("adjuster").propose(amount=901)
+    world.approve(first)
+    world.run(first)
+    reply = client.get(page_of(second))
+    assert "may already have happened" in reply.text and page_of(first) in reply.text
+    client.post(page_of(first, "settle"), {"settlement": "not_applied"})
+    assert "may already have happened" not in client.get(page_of(second)).text
