@@ -15,7 +15,9 @@ _kind = next((kind for kind in _TRANSPORT_OPTIONS if _url.startswith(kind)), "")
 
 app = Celery("secondkey", set_as_current=False, fixups=[])
 app.conf.update(
-    broker_url=_url,
+    # Not `broker_url`, which another application's CELERY_BROKER_URL would replace.
+    broker_read_url=_url,
+    broker_write_url=_url,
     broker_transport_options=_TRANSPORT_OPTIONS.get(_kind, {}),
     task_ignore_result=True,
     # One more try, for a connection that the broker closed while it was idle.

@@ -1,5 +1,6 @@
 """The store, the keys, limits and addresses."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,6 +9,20 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from governance.conf import environment as env
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    # The parser's own error would quote a piece of the password.
+    with suppress(ValueError):
+        if url.startswith(("postgres://", "postgresql://")):
+            database: dict[str, Any] = environ.Env.db_url_config(url)
+            if database["NAME"] or "service" in database.get("OPTIONS", {}):
+                return database
+    raise ImproperlyConfigured(
+        "SECONDKEY_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+        "with the password percent-encoded."
+    )
+
 
 HOME = env.home()
 DEBUG = env.switch("DEBUG")
@@ -30,8 +45,8 @@ if EMBEDDED:
             "PRAGMA wal_autocheckpoint=4000",
         },
     }
-elif env.text("DATABASE_URL").startswith(("postgres://", "postgresql://")):
-    _database = DATABASES["default"] = environ.Env.db_url_config(env.text("DATABASE_URL"))
+else:
+    _database = DATABASES["default"] = _postgresql(env.text("DATABASE_URL"))
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": 5,
@@ -48,10 +63,8 @@ elif env.text("DATABASE_URL").startswith(("postgres://", "postgresql://")):
         },
         **_database.get("OPTIONS", {}),
     }
-else:
-    raise ImproperlyConfigured("SECONDKEY_DATABASE_URL must start with postgresql://.")
 
-BROKER_URL = env.text("BROKER_URL")
+BROKER_URL = env.url("BROKER_URL", "redis", "rediss", "amqp", "amqps")
 
 _key_folder = HOME if EMBEDDED else None
 SECRET_KEY, *SECRET_KEY_FALLBACKS = env.keys("SECRET_KEY", _key_folder)
@@ -64,9 +77,9 @@ PROPOSAL_TTL = timedelta(seconds=env.number("PROPOSAL_TTL", 24 * 3600, least=1))
 EFFECT_TIMEOUT = env.number("EFFECT_TIMEOUT", 10, least=1)
 # Long enough for one attempt and the pause after it, so a live worker never loses its claim.
 LEASE = timedelta(seconds=env.number("LEASE", EFFECT_TIMEOUT + 20, least=1))
-CA_BUNDLE = env.text("CA_BUNDLE")
+CA_BUNDLE = env.certificates("CA_BUNDLE")
 WORKER_THREADS = env.number("WORKER_THREADS", 64, least=1)
-CALL_RETENTION = timedelta(days=env.number("CALL_RETENTION_DAYS", 90, least=1))
+CALL_RETENTION = env.days("CALL_RETENTION_DAYS", 90)
 PUBLISH_NEEDS_SECOND_PERSON = env.switch("PUBLISH_NEEDS_SECOND_PERSON")
 
 # Limits on agents
@@ -79,8 +92,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
 
 GATEWAY_BIND = env.bind("GATEWAY", "127.0.0.1:8000")
 CONSOLE_BIND = env.bind("CONSOLE", "127.0.0.1:8001")
-GATEWAY_URL = env.text("GATEWAY_URL", env.url_of(GATEWAY_BIND)).rstrip("/")
-CONSOLE_URL = env.text("CONSOLE_URL", env.url_of(CONSOLE_BIND)).rstrip("/")
+GATEWAY_URL = env.url("GATEWAY_URL", "https", "http").rstrip("/") or env.url_of(GATEWAY_BIND)
+CONSOLE_URL = env.url("CONSOLE_URL", "https", "http").rstrip("/") or env.url_of(CONSOLE_BIND)
 GATEWAY_PROCESSES = env.number("GATEWAY_PROCESSES", 2, least=1)
 
 _console_host = urlsplit(CONSOLE_URL).hostname or ""
@@ -93,5 +106,5 @@ if CONSOLE_URL.startswith("https://"):
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-TIME_ZONE = env.text("TIME_ZONE", "UTC")
+TIME_ZONE = env.time_zone("TIME_ZONE")
 USE_I18N = False

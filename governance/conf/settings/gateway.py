@@ -1,7 +1,5 @@
 """What agents reach."""
 
-from datetime import timedelta
-
 from django.core.exceptions import ImproperlyConfigured
 
 from governance.conf import environment as env
@@ -10,7 +8,7 @@ from governance.conf.addresses import is_private
 MCP_ORIGINS = env.words("MCP_ORIGINS")
 
 PROXY_FILE = env.text("PROXY_FILE")
-PROXY_RESULT_RETENTION = timedelta(days=env.number("PROXY_RESULT_DAYS", 7, least=1))
+PROXY_RESULT_RETENTION = env.days("PROXY_RESULT_DAYS", 7)
 
 AGENT_OIDC_ISSUER = env.text("AGENT_OIDC_ISSUER")
 AGENT_OIDC_AUDIENCES = env.words("AGENT_OIDC_AUDIENCE")

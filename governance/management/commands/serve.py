@@ -66,4 +66,3 @@ def use_addresses(options: dict[str, Any]) -> None:
             setattr(settings, f"{role}_BIND", bind)
             url = environment.text(f"{role}_URL", environment.url_of(bind))
             setattr(settings, f"{role}_URL", url.rstrip("/"))
-    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, settings.CONSOLE_BIND[0]]

@@ -12,7 +12,7 @@ from governance.audit import verifying
 from governance.operations import heartbeats
 from governance.processes import web
 from tests.support import world
-from tests.support.processes import Server, eventually, secondkey
+from tests.support.processes import Server, eventually, free_port, secondkey
 
 
 def listening(url):
@@ -53,6 +53,12 @@ def test_stopping_lets_a_running_effect_finish(adjuster, receiver):
     assert "terminate called" not in server.log
 
 
+def test_another_applications_broker_is_ignored(adjuster, receiver):
+    proposal = world.approve(adjuster.propose())
+    with Server("--only", "worker", env={"CELERY_BROKER_URL": f"redis://127.0.0.1:{free_port()}"}):
+        assert adjuster.status(proposal.pk, wait=60) == "executed"
+
+
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"
@@ -63,9 +69,24 @@ def test_a_port_in_use_is_named():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("PROPOSAL_TTL", "1h"), ("DATABASE_URL", "mysql://x/y"), ("WEBHOOK_SECRET", "short")],
+    [
+        ("PROPOSAL_TTL", "1h"),
+        ("CALL_RETENTION_DAYS", "999999"),
+        ("TIME_ZONE", "Europe/Berln"),
+        ("CA_BUNDLE", __file__),
+        ("WEBHOOK_SECRET", "short"),
+        ("WEBHOOK_SECRET", "whsec_" + "A" * 41),
+        ("CONSOLE_URL", "console.example.com"),
+        ("CONSOLE_URL", "https://console.example.com:44x3"),
+        ("DATABASE_URL", "mysql://x/y"),
+        ("DATABASE_URL", "postgresql://x"),
+        ("DATABASE_URL", "postgresql://user:hunter2/x@host/name"),
+        ("BROKER_URL", "reddis://:hunter2@host"),
+        ("BROKER_URL", "redis://:hunter2/x@host"),
+    ],
 )
 def test_a_bad_setting_is_named(name, value):
-    result = secondkey("serve", env={f"SECONDKEY_{name}": value})
+    result = secondkey("webhook-secret", env={f"SECONDKEY_{name}": value})
     assert result.returncode == 1
     assert result.stderr.startswith(f"secondkey: SECONDKEY_{name}")
+    assert "hunter2" not in result.stderr
