@@ -21,13 +21,18 @@ usage: secondkey COMMAND [--help]
   ontology        write, check and build an ontology project
 
 Django's own commands (migrate, check, changepassword, ...) work too."""
+WRONG_ROLE = "  Fix: run commands as the owner, and `secondkey database grant` before `serve`."
 
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if len(arguments) == 2 and arguments[0] == "help":
+        arguments = [arguments[1], "--help"]
     match arguments:
         case [] | ["help" | "--help" | "-h"]:
             print(HELP)
+        case ["version" | "--version"]:
+            print(import_module("importlib.metadata").version("secondkey"))
         case ["decide" | "policy", *_]:
             sys.exit(import_module("guardrails.cli").main(arguments))
         case ["ontology", *rest]:
@@ -47,10 +52,18 @@ def main() -> None:
 def _manage(arguments: list[str]) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
+    from django.db import DatabaseError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "governance.conf.settings"
     try:
         import_module("governance.conf.settings")
     except ImproperlyConfigured as error:
         sys.exit(f"secondkey: {error}")
-    execute_from_command_line(["secondkey", *arguments])
+    try:
+        execute_from_command_line(["secondkey", *arguments])
+    except DatabaseError as error:
+        if "--traceback" in arguments:
+            raise
+        if "permission denied" in str(error):
+            sys.exit(f"secondkey: The database refused this role: {error}\n{WRONG_ROLE}")
+        sys.exit(f"secondkey: The database cannot be used: {error}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from governance import release, store
@@ -53,5 +53,3 @@ class StoreCommand(BaseCommand):
             return super().execute(*args, **options)
         except (Refusal, InvalidFile) as error:
             raise CommandError(str(error)) from None
-        except OperationalError as error:
-            raise CommandError(f"The database cannot be used: {error}") from None

@@ -19,7 +19,7 @@ from governance.services import lifecycle
 from secondkey_common import jsontext
 
 TOKEN_PREFIX = "skey_"
-_NAME = re.compile(r"\w[\w .@+-]{0,99}")
+_NAME = re.compile(r"\w[\w .@+-]{0,99}(?<! )")
 
 # One round trip says who is calling and under which release.
 _BY_TOKEN = """
@@ -82,7 +82,7 @@ def add(
     """The agent and its token, which is stored only as a hash."""
     if not _NAME.fullmatch(name):
         raise Refusal(
-            "invalid_arguments", "A name is up to 100 letters, digits, spaces and . @ + - _"
+            "invalid_arguments", "A name is up to 100 letters, digits, inner spaces and . @ + - _"
         )
     if Agent.objects.filter(name__iexact=name).exists():
         raise Refusal("conflict", f'There is already an agent called "{name}".')

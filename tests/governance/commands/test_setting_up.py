@@ -1,5 +1,6 @@
 import stat
 from decimal import Decimal
+from importlib.metadata import version
 from io import StringIO
 
 import pytest
@@ -25,6 +26,28 @@ def test_the_first_command_makes_a_private_home(tmp_path):
     assert secondkey("webhook-secret", env=env).stdout.startswith("whsec_")
 
 
+def test_a_shared_folder_is_not_made_a_home(tmp_path):
+    tmp_path.chmod(0o1777)
+    result = secondkey("webhook-secret", env={"SECONDKEY_HOME": str(tmp_path)})
+    assert "is a shared folder" in result.stderr
+    assert stat.S_IMODE(tmp_path.stat().st_mode) == 0o1777
+
+
+@pytest.mark.parametrize("command", [["migrate"], ["audit", "verify"]])
+def test_a_broken_store_is_named(tmp_path, command):
+    (tmp_path / "secondkey.db").write_text("This is not SQLite. " * 10)
+    env = {"SECONDKEY_HOME": str(tmp_path), "SECONDKEY_DATABASE_URL": ""}
+    result = secondkey(*command, env=env)
+    assert result.returncode == 1
+    assert result.stderr == "secondkey: The database cannot be used: file is not a database\n"
+
+
+def test_version_and_help_are_secondkeys_own():
+    assert secondkey("--version").stdout.strip() == version("secondkey")
+    for command in ("decide", "webhook-secret"):
+        assert secondkey("help", command).stdout.startswith("usage:")
+
+
 def test_agent_add_prints_a_token_and_stores_its_hash(claims):
     options = [f"--attribute={pair}" for pair in ("region=north", "cap=50.5", "code=007", "a=[1]")]
     token = run("agent", "add", "bot", "--role", "supervisor", *options).strip()
@@ -46,6 +69,7 @@ def test_agent_add_prints_a_token_and_stores_its_hash(claims):
         (["new", "--owner", "nobody"], 'no user "nobody"'),
         (["new", "--attribute", "north"], "KEY=VALUE"),
         (["Taken"], "already an agent"),
+        (["taken "], "inner spaces"),
     ],
 )
 def test_agent_add_refuses(claims, arguments, cause):

@@ -100,6 +100,11 @@ def test_a_move_keeps_the_chain_and_needs_its_key_and_an_unused_database(site):
         site.sql("owner", "DELETE FROM governance_auditevent")
 
 
+def test_a_command_under_a_process_role_says_which_role_it_needs(site):
+    result = secondkey("agent", "add", "another", env=site.env("gateway"))
+    assert result.stderr.startswith("secondkey: The database refused this role")
+
+
 def test_each_process_works_under_its_own_role_and_a_restore_runs_nothing_twice(
     site, receiver, tmp_path
 ):
