@@ -4,6 +4,7 @@ For each entry there are three values: what the file said last time, what it say
 draft's row. A row that differs from the first was edited in the console.
 """
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from governance.services import publishing
 from governance.services.publishing import Change
 from secondkey_common import yamlfile
 from secondkey_common.problems import InvalidFile, Problem
+
+PROJECT_FILE = "ontologiq.yml"
 
 Key = tuple[str, str]  # Kind and name.
 Value = dict[str, Any] | None
@@ -42,11 +45,13 @@ def load(
 ) -> Loaded:
     """Raises `InvalidFile`, with nothing changed. `forget` removes all that came from `paths`."""
     loaded = Loaded()
-    origins = list(dict.fromkeys(str(path.resolve()) for path in paths))
+    origins = list(dict.fromkeys(map(_origin, paths)))
     incoming = {} if forget else _read(paths, loaded.notes)
     with transaction.atomic():
         publishing.lock_draft()
         previous = {(e.kind, e.name): e for e in LoadedEntry.objects.iterator(2000)}
+        if forget:
+            _require_loaded(origins, {entry.origin for entry in previous.values()})
         wanted: dict[Key, Value] = {key: value for key, (_, value) in incoming.items()}
         for key, entry in previous.items():
             if entry.origin in origins and key not in incoming:
@@ -83,11 +88,22 @@ def load(
     return loaded
 
 
+def _origin(path: Path) -> str:
+    """Links are not followed: a mounted or deployed file gets a new target with each version."""
+    return os.path.abspath(path.parent if path.name == PROJECT_FILE else path)  # noqa: PTH100
+
+
+def _require_loaded(origins: list[str], known: set[str]) -> None:
+    fix = f"name one of: {', '.join(sorted(known))}" if known else ""
+    if strangers := [origin for origin in origins if origin not in known]:
+        raise InvalidFile([Problem(o, 0, 0, "nothing came from this path", fix) for o in strangers])
+
+
 def _read(paths: list[Path], notes: list[str]) -> dict[Key, tuple[str, dict[str, Any]]]:
     incoming: dict[Key, tuple[str, dict[str, Any]]] = {}
     problems: list[Problem] = []
     for path in paths:
-        origin = str(path.resolve())
+        origin = _origin(path)
         try:
             content = _read_one(path, notes)
         except InvalidFile as error:
@@ -106,7 +122,7 @@ def _read(paths: list[Path], notes: list[str]) -> dict[Key, tuple[str, dict[str,
 
 def _read_one(path: Path, notes: list[str]) -> Content:
     content = empty_content()
-    if path.is_dir() or path.name == "ontologiq.yml":
+    if path.is_dir() or path.name == PROJECT_FILE:
         folder = (path if path.is_dir() else path.parent).resolve()
         project = ontologiq.check_folder(folder)
         notes += map(str, project.warnings)

@@ -44,6 +44,22 @@ def test_another_files_policy_is_not_replaced(write):
         world.load(write("other.yaml", a="y"))
 
 
+def test_a_link_with_a_new_target_is_the_same_file(write, tmp_path):
+    (mounted := tmp_path / "mounted.yaml").symlink_to(write("v1.yaml", a="x", b="y"))
+    world.load(mounted)
+    mounted.unlink()
+    mounted.symlink_to(write("v2.yaml", a="z"))
+    world.load(mounted, prune=True)
+    assert active() == {"a": "z"}
+
+
+def test_forget_takes_either_name_of_a_project_and_no_other(claims):
+    with pytest.raises(InvalidFile, match="nothing came from this path"):
+        world.load(claims.with_name("clams"), forget=True)
+    world.load(claims / "ontologiq.yml", forget=True)
+    assert publishing.active_content()["ontology"] == {}
+
+
 @pytest.mark.parametrize("edit", ["change", "delete"])
 def test_a_console_edit_is_never_silently_discarded(write, edit):
     world.load(write(a="x"))
