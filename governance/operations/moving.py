@@ -106,6 +106,10 @@ def after_restore(*, actor: str) -> int:
     moved = 0
     for proposal in rows.select_for_update().iterator(200):
         to = Status.UNKNOWN if proposal.kind in RUN_BY_WORKER else Status.STALE
-        moved += lifecycle.move(proposal, to, actor=actor, detail=_RESTORED)
+        # Like any unknown outcome, it keeps other proposals off its record.
+        key = proposal.record_key
+        free = key and not Proposal.objects.filter(record_lock=key).exists()
+        lock = key if free else proposal.record_lock
+        moved += lifecycle.move(proposal, to, actor=actor, detail=_RESTORED, record_lock=lock)
     log.record("store.restored", actor=actor, held_back=moved)
     return moved

@@ -9,6 +9,7 @@ from django.utils import timezone
 from governance import release
 from governance.effects import webhook
 from governance.models import Agent, Approval, Proposal, QueueUserGrant, Route
+from governance.operations import moving
 from governance.services import agents, executing, rechecking, reviewing, sweep
 from tests.support import world
 from tests.support.processes import eventually, free_port
@@ -144,6 +145,14 @@ def test_two_proposals_on_one_record_never_run_at_once(adjuster, claims, receive
     running.join()
 
     assert (world.run(second).status, len(receiver.requests)) == ("stale", 1)
+
+
+def test_what_a_restore_holds_back_blocks_its_record(adjuster, receiver):
+    for memo in ("first", "second"):
+        world.approve(adjuster.propose(memo=memo))
+    assert moving.after_restore(actor="test") == 2
+    later = world.approve(adjuster.propose(memo="later"))
+    assert (world.run(later.pk).status, receiver.requests) == ("approved", [])
 
 
 def test_an_unknown_outcome_blocks_its_record_until_settled(adjuster, receiver):
