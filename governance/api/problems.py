@@ -16,6 +16,8 @@ from secondkey_common import jsontext
 
 logger = logging.getLogger(__name__)
 
+_FAULT = "Secondkey met a fault. Treat this as a denial."
+
 
 def as_refusal(error: BaseException) -> Refusal:
     if isinstance(error, Refusal):
@@ -26,7 +28,7 @@ def as_refusal(error: BaseException) -> Refusal:
         logger.error("The store failed: %s", error)
         return Refusal("unavailable", "Secondkey cannot reach its store. Treat this as a denial.")
     logger.error("A request failed.", exc_info=error)
-    return Refusal("internal_error", "Secondkey met a fault. Treat this as a denial.")
+    return Refusal("internal_error", _FAULT)
 
 
 def audited(error: BaseException, agent: Agent | None, tool: str = "") -> Refusal:
@@ -77,4 +79,4 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def fault(request: HttpRequest) -> HttpResponse:
-    return respond(Refusal("internal_error", "Secondkey met a fault. Treat this as a denial."))
+    return respond(Refusal("internal_error", _FAULT))

@@ -67,7 +67,7 @@ def get(agent: Agent, proposal_id: UUID, *, wait: float = 0) -> Proposal:
     if proposal is None:
         raise Refusal("not_found", "There is no such proposal.")
     if wait and waiting.unsettled(proposal.kind, proposal.status, proposal.expires_at):
-        waiting.until_settled(proposal.pk, wait)
+        waiting.until_settled(proposal, wait)
         proposal.refresh_from_db()
     return lifecycle.expire_if_overdue(proposal)
 

@@ -19,7 +19,7 @@ _SHORTEST_PAUSE = 0.02
 
 _lock = threading.Lock()
 _waiters: dict[threading.Event, UUID] = {}
-_of_agent: Counter[int | None] = Counter()
+_of_agent: Counter[int] = Counter()
 _watching = threading.Event()
 
 
@@ -31,15 +31,14 @@ def unsettled(kind: str, status: str, expires_at: datetime) -> bool:
     return running or status == Status.PENDING
 
 
-def until_settled(proposal_id: UUID, seconds: float) -> None:
+def until_settled(proposal: Proposal, seconds: float) -> None:
     """Returns at once if too many are waiting already; the caller then polls."""
-    settled = threading.Event()
-    agent = Proposal.objects.filter(pk=proposal_id).values_list("agent_id", flat=True).first()
+    settled, agent = threading.Event(), proposal.agent_id
     with _lock:
         if len(_waiters) >= MAX_WAITERS or _of_agent[agent] >= MAX_WAITERS_OF_ONE_AGENT:
             return
         _of_agent[agent] += 1
-        _waiters[settled] = proposal_id
+        _waiters[settled] = proposal.pk
         if not _watching.is_set():
             _watching.set()
             threading.Thread(target=_watch, name="long-polls", daemon=True).start()
