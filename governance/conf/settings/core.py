@@ -16,6 +16,10 @@ def _postgresql(url: str) -> dict[str, Any]:
     with suppress(ValueError):
         if url.startswith(("postgres://", "postgresql://")):
             database: dict[str, Any] = environ.Env.db_url_config(url)
+            if "pool" in database.get("OPTIONS", {}):
+                raise ImproperlyConfigured(
+                    "SECONDKEY_DATABASE_URL takes no pool; set SECONDKEY_DATABASE_POOL."
+                )
             if database["NAME"] or "service" in database.get("OPTIONS", {}):
                 return database
     raise ImproperlyConfigured(

@@ -12,8 +12,8 @@ from secondkey_common import jsontext
 
 def attribute(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
-    if not (key and equals):
-        raise ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    if not (key and equals and text.isprintable()):
+        raise ArgumentTypeError(f"{text!r} is not KEY=VALUE, in printable text")
     with suppress(jsontext.InvalidJSON):
         if not isinstance(scalar := jsontext.loads(value), dict | list):
             return key, scalar

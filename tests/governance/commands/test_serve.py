@@ -80,6 +80,7 @@ def test_a_port_in_use_is_named():
         ("CONSOLE_URL", "https://console.example.com:44x3"),
         ("DATABASE_URL", "mysql://x/y"),
         ("DATABASE_URL", "postgresql://x"),
+        ("DATABASE_URL", "postgresql://host/name?pool=5"),
         ("DATABASE_URL", "postgresql://user:hunter2/x@host/name"),
         ("BROKER_URL", "reddis://:hunter2@host"),
         ("BROKER_URL", "redis://:hunter2/x@host"),

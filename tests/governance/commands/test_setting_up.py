@@ -68,6 +68,7 @@ def test_agent_add_prints_a_token_and_stores_its_hash(claims):
         (["new", "--role", "intern"], "not declared; use: adjuster, finance, supervisor"),
         (["new", "--owner", "nobody"], 'no user "nobody"'),
         (["new", "--attribute", "north"], "KEY=VALUE"),
+        (["new", "--attribute", "region=\udcff"], "printable text"),
         (["Taken"], "already an agent"),
         (["taken "], "inner spaces"),
     ],
