@@ -7,7 +7,7 @@ from guardrails.limits import PastLimit
 from guardrails.patterns import commands, hosts, names, paths
 from guardrails.patterns.globs import NO, YES
 from guardrails.patterns.trie import Hit
-from guardrails.targets.braces import MARK_BRACES, expand
+from guardrails.targets.braces import expand, marked
 from guardrails.targets.model import Target, shown
 from guardrails.targets.programs import Programs
 
@@ -47,7 +47,7 @@ def _alternatives(kind: str, pattern: str) -> list[str]:
     """`**/*.{pem,key}` is two patterns."""
     if "{" not in pattern or kind in ("keyword", "command"):
         return [pattern]
-    return [shown(each) for each in expand(pattern.translate(MARK_BRACES)) if each]
+    return [shown(each) for each in expand(marked(pattern)) if each]
 
 
 def fault_in(kind: str, pattern: str) -> str | None:

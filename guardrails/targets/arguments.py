@@ -1,7 +1,8 @@
 """From a call's arguments to its targets."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from guardrails.limits import (
@@ -221,8 +222,6 @@ class CallReader:
         self._shell(text, [], argument, siblings)
 
     def _shell(self, text: str, words: list[str], argument: str, siblings: Siblings) -> None:
-        from guardrails.targets.shell import read_shell
-
         folder, stdin, variables = self.cwd, "", {}
         if len(siblings) > 1:
             folder, more = self._folder(siblings), _sibling(siblings, _WORD_KEYS)
@@ -238,7 +237,7 @@ class CallReader:
         if len(text) + len(stdin) + given_size > MAX_CODE:
             raise PastLimit(f"a command is longer than {MAX_CODE:,} characters")
         context = argument, self.programs, self._deadline()
-        self.targets += read_shell(text, words, stdin, variables, folder, *context)
+        self.targets += _shell_reader()(text, words, stdin, variables, folder, *context)
 
     def _deadline(self) -> Deadline:
         if self.deadline:
@@ -273,6 +272,14 @@ class CallReader:
         for path, access in patched_files(text):
             if target := path_target(path, self._folder(siblings), access, argument):
                 self.targets.append(target)
+
+
+@cache
+def _shell_reader() -> Callable[..., list[Target]]:
+    """Loaded at first use, so that calls with no shell never pay for its grammar."""
+    from guardrails.targets.shell import read_shell
+
+    return read_shell
 
 
 def _sibling(siblings: Siblings, names: tuple[str, ...]) -> Any:

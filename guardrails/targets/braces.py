@@ -6,8 +6,6 @@ from guardrails.limits import MAX_CODE, MAX_EXPANSION, MAX_NESTING, MAX_RANGE, P
 from guardrails.targets.model import STAR, mark_wildcards
 
 OPEN, COMMA, CLOSE = "\x04", "\x05", "\x06"
-MARK_BRACES = str.maketrans("{,}", OPEN + COMMA + CLOSE)
-_UNMARK = str.maketrans(OPEN + COMMA + CLOSE, "{,}")
 _RANGE = re.compile(
     r"(?:(-?\d{1,18})\.\.(-?\d{1,18})|([a-zA-Z])\.\.([a-zA-Z]))(?:\.\.-?(\d{1,9}))?"
 )
@@ -15,11 +13,15 @@ _LISTED_RANGE = 32  # A longer range of numbers is followed as one wildcard.
 
 
 def expand_glob(glob: str) -> list[str]:
-    return expand(mark_wildcards(glob).translate(MARK_BRACES))
+    return expand(marked(mark_wildcards(glob)))
+
+
+def marked(text: str) -> str:
+    return text.replace("{", OPEN).replace(",", COMMA).replace("}", CLOSE)
 
 
 def unmarked(text: str) -> str:
-    return text.translate(_UNMARK)
+    return text.replace(OPEN, "{").replace(COMMA, ",").replace(CLOSE, "}")
 
 
 def expand(text: str) -> list[str]:

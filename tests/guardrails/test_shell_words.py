@@ -5,7 +5,7 @@ import random
 import shlex
 
 from guardrails import Engine
-from guardrails.targets.braces import MARK_BRACES, expand
+from guardrails.targets.braces import expand, marked
 
 ENGINE = Engine.from_nodes([])
 
@@ -42,9 +42,7 @@ def test_braces_give_every_combination_in_order():
             rng.sample(["a", "bc", "", "d"], rng.randint(2, 3)) for _ in range(rng.randint(1, 4))
         ]
         text = "-".join("{" + ",".join(group) + "}" for group in groups)
-        assert expand(text.translate(MARK_BRACES)) == [
-            "-".join(each) for each in itertools.product(*groups)
-        ]
+        assert expand(marked(text)) == ["-".join(each) for each in itertools.product(*groups)]
 
 
 def test_a_script_saved_on_windows_reads_the_same():

@@ -232,6 +232,8 @@ class CommandLine:
     def roles(self) -> list[tuple[str, Word]]:
         """Each operand with its role."""
         spec, operands = self.spec, self.operands
+        if not operands:
+            return []
         if not spec.leading and not spec.trailing:
             return [(spec.repeated, word) for word in operands]
         if spec.leading[:1] == ("sed",):  # BSD writes `sed -i '' ...`.
@@ -244,14 +246,10 @@ class CommandLine:
         roles = (*spec.leading, *[spec.repeated] * repeats, *spec.trailing)
         paired = list(zip(roles, operands, strict=False))
         # An unquoted unknown word can spill into the roles after its own.
-        spilt = [
-            word
-            for role, word in paired[: len(spec.leading)]
-            if word.loose and role != spec.repeated
-        ]
-        return paired + [
-            (spec.repeated, word.saying(HOLE)) for word in spilt if not spec.runs_the_rest
-        ]
+        for role, word in paired[: len(spec.leading)]:
+            if word.loose and role != spec.repeated and not spec.runs_the_rest:
+                paired.append((spec.repeated, word.saying(HOLE)))
+        return paired
 
 
 def _unbundled(words: list[Word], spec: Spec) -> list[Word]:

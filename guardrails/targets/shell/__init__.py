@@ -33,7 +33,7 @@ def read_shell(
             word = Word(_plain(value), _plain(value), None)
             state = Effects(walker, state).set_variable(name, word, exported=True)
     stream = Stream(_plain(stdin)) if stdin else None
-    if "\0" in text or any("\0" in word for word in words):
+    if "\0" in text or "\0" in "".join(words):
         walker.unread("a NUL character, which hosts drop or stop at", None)
     if text:
         quoted = " " + shlex.join(words) if words else ""

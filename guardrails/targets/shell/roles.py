@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from guardrails.targets.braces import MARK_BRACES, expand, expand_glob
+from guardrails.targets.braces import expand, expand_glob, marked
 from guardrails.targets.hosts import is_url
 from guardrails.targets.model import DEEP, DELETE, EVERY_LEVEL, READ, STAR, UNKNOWN, WRITE, has_mark
 from guardrails.targets.programs.line import Word
@@ -80,7 +80,7 @@ def _host(run: "Run", word: Word) -> None:
 
 def _url(run: "Run", word: Word) -> None:
     """curl expands braces and ranges itself, and takes a bare host for the root of its site."""
-    for url in expand(_URL_RANGE.sub(STAR, word.literal).translate(MARK_BRACES)):
+    for url in expand(marked(_URL_RANGE.sub(STAR, word.literal))):
         run.effects.host(word.saying(url if "/" in url else url + "/"), run.access)
 
 

@@ -62,11 +62,11 @@ class _Find:
         first = 0
         while first < len(words) and _leading_option(words[first].text):
             first += 1
-        self.starts = list(
-            takewhile(lambda word: word.text[:1] not in ("-", "(", "!"), words[first:])
-        )
-        self._read(words[first + len(self.starts) :], run)
-        self.starts = self.starts or [run.program.saying(".")]
+        last = first
+        while last < len(words) and words[last].text[:1] not in ("-", "(", "!"):
+            last += 1
+        self._read(words[last:], run)
+        self.starts = words[first:last] or [run.program.saying(".")]
 
     def _read(self, words: list[Word], run: "Run") -> None:
         remaining = iter(words)
@@ -89,10 +89,12 @@ class _Find:
                 run.walker.unread("an unknown part of a find expression", word.span)
             elif test in run.spec.options:
                 next(remaining, None)
-            negated_groups += (test == "(" and (negated or negated_groups > 0)) - (
-                test == ")" and negated_groups > 0
-            )
-            groups += (test == "(") - (test == ")")
+            if test == "(":
+                groups += 1
+                negated_groups += negated or negated_groups > 0
+            elif test == ")":
+                groups -= 1
+                negated_groups -= negated_groups > 0
             negated = test in ("!", "-not")
 
     def _valued(self, test: str, value: Word, negated: bool, run: "Run") -> None:
@@ -114,9 +116,7 @@ class _Find:
         found = [
             start.saying(start.text + between + name) for start in self.starts for name in names
         ]
-        return found + [
-            word.saying(HOLE) for word in self.starts[:1] if "-files0-from" in self.seen
-        ]
+        return [*found, self.starts[0].saying(HOLE)] if "-files0-from" in self.seen else found
 
 
 def _as_glob(regex: str) -> str:
@@ -154,7 +154,7 @@ def _find(run: "Run") -> None:
             run.run_command(_replaced(words, "{}", each))
     listing = not find.commands and find.seen.isdisjoint(_NOT_LISTING)
     run.walker.printed = (
-        Stream("".join(word.text + "\n" for word in found), "listing")
+        Stream("".join([word.text + "\n" for word in found]), "listing")
         if listing
         else UNKNOWN_STREAM
     )

@@ -30,7 +30,11 @@ _MISREAD = re.compile(
     )""",
     re.X | re.A,
 )
-_may_be_misread = re.compile(r"[^\t\n -#%-;=-\[\]-z|-~]").search
+_may_be_misread = re.compile(
+    r"""[^\t\n -#%-;=-\[\]-z|-~]  # One class, which is quick to scan for; then the usual cases.
+    (?<!\$(?=[\w({])) (?<!\\(?=[;()])) (?<!\{(?=\}))""",
+    re.X | re.A,
+).search
 # The grammar takes a line of several assignments for the start of the next line's command.
 _ASSIGNMENT = r"""\w++=(?:[^\s'"`;&|()<>\\]|"[^"\n\\`(]*+"|'[^'\n]*+')*+"""
 _ASSIGNMENT_LINE = re.compile(rf"^(?<!\\\n)[ \t]*+{_ASSIGNMENT}(?: ++{_ASSIGNMENT})++ *+\n", re.M)

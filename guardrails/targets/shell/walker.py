@@ -1,9 +1,9 @@
 """Follows a script statement by statement, through every branch, gathering its targets."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -34,6 +34,8 @@ from guardrails.targets.shell.words import MISREAD, Scanner
 
 _DESCRIPTOR = re.compile(r"(?<=\s)(?:\d{1,9}|\{\w{1,64}\})\Z")
 _NOT_WORDS = REDIRECTS | {"variable_assignment", "subshell", "comment"}
+_not_only_words = re.compile("[<>=(#]").search  # Each of those holds one of these.
+_value = attrgetter("value")
 _MAX_CLOSERS_TRIED = 32
 _STEPS_BETWEEN_CHECKS = 200
 
@@ -44,6 +46,9 @@ class Source:
     root: Node | None
     span: Span | None  # For code inside a word of the command: where that word is.
     reads_last_word: bool = False  # It holds `$_`.
+
+
+_NO_SOURCE = Source("", None, None)
 
 
 @dataclass(slots=True)
@@ -62,7 +67,7 @@ class Walker:
         self.argument = argument
         self.programs = programs
         self.targets: list[Target] = []
-        self.source = Source("", None, None)
+        self.source = _NO_SOURCE
         self.printed = SILENCE  # By the latest statement.
         self.substituted = UNKNOWN_STREAM  # By the latest `$(...)` or `<(...)`.
         self.contained = False  # Inside a container, whose paths are its own.
@@ -79,12 +84,14 @@ class Walker:
 
     def finish(self) -> list[Target]:
         # A shell that outlives the call can run its functions later.
-        while waiting := [name for name in self.functions if name not in self._called]:
+        while self.functions and (
+            waiting := [name for name in self.functions if name not in self._called]
+        ):
             for name in waiting:
                 self.call_function(name, HOLE, {}, None)
         for t in () if self._placed else self.targets:
             t.span = None
-        if len({t.value for t in self.targets}) == len(self.targets):
+        if len(set(map(_value, self.targets))) == len(self.targets):
             return self.targets
         distinct: dict[tuple[object, ...], Target] = {}
         for t in self.targets:
@@ -102,18 +109,17 @@ class Walker:
             self._next_check = min(self._steps + _STEPS_BETWEEN_CHECKS, MAX_STEPS)
             self.deadline.check()
 
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        self._descend()
-        try:
-            yield
-        finally:
-            self._depth -= 1
+    def nested(self) -> "Walker":
+        """For a `with`. A generator would cost several times as much, on every wrapped command."""
+        return self
 
-    def _descend(self) -> None:
+    def __enter__(self) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise PastLimit(f"a command is nested more than {MAX_NESTING} deep")
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
 
     def unread(self, what: str, span: Span | None) -> None:
         self.targets.append(unread(what, self.argument, self.source.span or span))
@@ -157,7 +163,7 @@ class Walker:
                 if last and states != before and not control.leaves_on_failure(self, last):
                     states = merged(may_have_stayed(each, before) for each in states)
                 before, states, last = states, self.run(node, states, stdin), node
-                printed = followed_by(printed, self.printed)
+                printed = followed_by(printed, self.printed) if printed.text else self.printed
             elif node.type == "&":
                 states = before
         self.printed = printed
@@ -166,12 +172,13 @@ class Walker:
     def run(
         self, node: Node, states: list[State], stdin: Stream | None, redirects: Sequence[Node] = ()
     ) -> list[State]:
-        self._descend()
+        self.__enter__()
         results: list[State] = []
         try:
             for state in states:
                 self.spend(1)
-                results += self._statement(Call(node, state, stdin, list(redirects)))
+                call = Call(node, state, stdin, [*redirects])
+                results += _TAKING_REDIRECTS.get(node.type, Walker._statement)(self, call)
         except Unreadable as error:
             self.unread(str(error), (node.start_byte, node.end_byte))
             self.printed, results = UNKNOWN_STREAM, states
@@ -183,8 +190,6 @@ class Walker:
 
     def _statement(self, call: Call) -> list[State]:
         kind = call.node.type
-        if kind in _TAKING_REDIRECTS:
-            return _TAKING_REDIRECTS[kind](self, call)
         if kind not in _STATEMENTS:
             raise Unreadable(f"shell syntax that is not followed ({kind.replace('_', ' ')})")
         if call.redirects:
@@ -206,8 +211,9 @@ class Walker:
         words: list[Word] = []
         redirects: list[Node] = []
         environment = state
-        start = node.start_byte
-        for child in node.children:
+        start, end = node.start_byte, node.end_byte
+        # Making a Python object for every word's node costs more than ruling these out.
+        for child in node.children if _not_only_words(self.source.text, start, end) else ():
             if (kind := child.type) not in _NOT_WORDS:
                 continue
             if kind == "variable_assignment":
@@ -220,7 +226,8 @@ class Walker:
                 raise Unreadable(MISREAD)
             words += scanner.words(start, self._before_descriptor(start, child.start_byte))
             start = child.end_byte
-        end = self._before_descriptor(start, node.end_byte) if outer else node.end_byte
+        if outer:
+            end = self._before_descriptor(start, end)
         words += scanner.words(start, end)
         diverted = False
         if redirects or outer:

@@ -33,6 +33,9 @@ _simple = re.compile(
     )(?=[ \t]|\Z)""",
     re.X,
 ).match
+# As many bare ones as lead a command, in one match.
+_bare_words = re.compile(r"(?:[\w@%+=:,./^!-]++(?: |\Z))++", re.A).match
+_simple_glob = re.compile(r"[\w@%+=:,./^!*?-]++(?=[ \t]|\Z)").match
 _gap = re.compile(r"(?:[ \t]|\\\n)*+").match
 _loose_gap = re.compile(r"(?:[\s;&|()]|[<>](?!\()|\\\n)*+").match
 _unquoted = re.compile(r"""[^ \t\n;&|()<>'"\\$`]++""").match
@@ -83,11 +86,21 @@ class Scanner:
         """With `operators`, as in `[[ ]]`, characters such as `&` and `(` only separate words."""
         text, fixed_span = self.text, self.walker.source.span
         words: list[Word] = []
+        if bare := _bare_words(text, start, end):
+            for value in bare[0].split():
+                stop = start + len(value)
+                words.append(Word(value, value, fixed_span or (start, stop)))
+                start = stop + 1
         while start < end:
             if simple := _simple(text, start, end):
-                value, span = simple[simple.lastindex or 0], simple.span()
-                words.append(Word(value, value, fixed_span or span))
-                start = span[1] + 1
+                value, stop = simple[simple.lastindex or 0], simple.end()
+                words.append(Word(value, value, fixed_span or (start, stop)))
+                start = stop + 1
+                continue
+            if glob := _simple_glob(text, start, end):
+                value, stop = glob[0], glob.end()
+                words.append(Word(mark_wildcards(value), value, fixed_span or (start, stop)))
+                start = stop + 1
                 continue
             begin = _end_of((_loose_gap if operators else _gap)(text, start, end))
             if begin > start:
@@ -123,8 +136,10 @@ class Scanner:
         words = []
         for choice in braces.expand(raw) if braces.OPEN in raw else (braces.unmarked(raw),):
             for field in _FIELD.findall(self._tilde(choice)):
-                marked = mark_wildcards(field).translate(_UNQUOTE)
-                words.append(Word(marked, field.translate(_UNQUOTE), span, HOLE in field))
+                marked, literal = mark_wildcards(field), field
+                if not field.isascii():  # Part of it was quoted.
+                    marked, literal = marked.translate(_UNQUOTE), field.translate(_UNQUOTE)
+                words.append(Word(marked, literal, span, HOLE in field))
         return words
 
     def _tilde(self, raw: str) -> str:
@@ -140,7 +155,7 @@ class Scanner:
         while at < end:
             char = text[at]
             if plain := (_in_braces if in_braces else _unquoted)(text, at, end):
-                piece, at = plain[0].translate(braces.MARK_BRACES), plain.end()
+                piece, at = braces.marked(plain[0]), plain.end()
             elif char == "\\":
                 piece, at = (
                     text[at + 1 : min(at + 2, end)].replace("\n", "").translate(_QUOTE),
