@@ -8,11 +8,6 @@ from guardrails.targets.masking import without_secrets
 from guardrails.targets.model import HOLE, ONE, STAR, Target
 
 _canonical = re.compile(r"(?!/dev/|/proc/)(?:/\.?+[\w@+-][\w.@+-]{0,255}+){1,64}+", re.A).fullmatch
-_NAME = rf"\.?+[\w@+{STAR}{ONE}-][\w.@+{STAR}{ONE}-]{{0,255}}+"
-# With no `..`, drive, home or device, its segments are as they stand.
-_plain = re.compile(
-    rf"\./?|(?:(/)(?!dev/|proc/)|\./)?({_NAME}(?:/{_NAME}){{0,63}}+)/?", re.A
-).fullmatch
 _DRIVE = re.compile(r"(?://[?.]/|/)?([a-zA-Z]:)(?:/|$)")
 _FILE_URL = re.compile(r"file:(?://[^/:]*(?=/|$)|//)?([^?#]*)", re.I)
 _HOME = re.compile(r"(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\\]|$)", re.I)
@@ -89,16 +84,11 @@ def resolve(text: str) -> tuple[str, list[str]]:
 
 def path_target(text: str, cwd: str | None, access: str, argument: str) -> Target | None:
     """`text` may hold marks. None for `/dev/null` and the standard streams."""
-    if cwd:
-        text = cwd if text == "." else join(cwd, text)
-    if len(text) > MAX_WILDCARDS and text.count(STAR) + text.count(ONE) > MAX_WILDCARDS:
+    text = cwd if cwd and text == "." else join(cwd, text)
+    if _canonical(text):
+        return Target("path", text, access, argument, tuple(text[1:].lower().split("/")))
+    if text.count(STAR) + text.count(ONE) > MAX_WILDCARDS:
         raise PastLimit(f"a path holds more than {MAX_WILDCARDS} wildcards")
-    if plain := _plain(text):
-        root, value = plain.groups("")
-        parts = tuple(value.lower().split("/")) if value else ()
-        target = Target("path", root + value or ".", access, argument, parts)
-        target.anchor = root or "."
-        return target if value.isprintable() else target.note_marks()
     anchor, segments = resolve(text)
     value = "/".join(segments)
     if anchor == "/" and not (segments and segments[0].endswith(":")):
@@ -113,10 +103,10 @@ def path_target(text: str, cwd: str | None, access: str, argument: str) -> Targe
         value = f"{anchor}/{value}" if value else anchor
     if "://" in text:
         value = without_secrets(text.replace(ONE, "?"))
-    target = Target("path", value or ".", access, argument, tuple(map(str.casefold, segments)))
+    target = Target("path", value or ".", access, argument, tuple([s.casefold() for s in segments]))
     target.anchor = anchor
     target.note_marks()
-    if "\\" in text and text.startswith("/") and _climbs_by_backslash(text):
+    if text.startswith("/") and _climbs_by_backslash(text):
         target.open = True  # Only on Windows does a backslash let it climb.
     return target
 

@@ -123,11 +123,10 @@ class Spec:
 
     def given(self, flags: Mapping[str, Any]) -> "Spec":
         """This entry, changed by each `with` whose option is present."""
-        has_all = set(flags).issuperset
-        active: tuple[int, ...] = ()
-        for n, (sets, _) in enumerate(self.modes):
-            if any(map(has_all, sets)):
-                active += (n,)
+        present = set(flags)
+        active = tuple(
+            [n for n, (sets, _) in enumerate(self.modes) if any(map(present.issuperset, sets))]
+        )
         if not active:
             return self
         if active not in self.variants:

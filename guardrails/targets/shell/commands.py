@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from guardrails.targets.masking import without_secrets
@@ -44,7 +43,6 @@ if TYPE_CHECKING:
 _MAX_SHOWN_WORDS = 100
 _MAX_SHOWN = 500
 _MAX_LAUNCHER_WORDS = 32
-_literal = attrgetter("literal")
 _system_program = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/[^/]+").fullmatch
 _stream = re.compile(r"-|/dev/(?:stdin|fd/\d+)|/proc/self/fd/\d+").fullmatch
 _assignment = re.compile(r"([A-Za-z_]\w*)=").match
@@ -57,20 +55,20 @@ _METHODS = each_means("GET HEAD", READ) | each_means("POST PUT PATCH", WRITE) | 
 
 def _span_of(words: list[Word]) -> Span | None:
     first, last = words[0].span, words[-1].span
-    return (first[0], last[1] if last[1] > first[1] else first[1]) if first and last else None
+    return (first[0], max(first[1], last[1])) if first and last else None
 
 
 def note_command(
     walker: "Walker", line: CommandLine, words: list[Word], incidental: bool = False
 ) -> Target:
     """An `incidental` command, like a wrapper, matches patterns that name it but not `"*"`."""
-    shown = list(map(_literal, words[:_MAX_SHOWN_WORDS]))
+    shown = [word.literal for word in words[:_MAX_SHOWN_WORDS]]
     for role, word in line.values:
         if role == "secret" and (secret := word.literal):
             shown = [
                 each[: -len(secret)] + "***" if each.endswith(secret) else each for each in shown
             ]
-    shown[0] = line.name if words[0].text == line.name else base_name(words[0].text)
+    shown[0] = base_name(words[0].text)
     value = without_secrets(" ".join(shown))[:_MAX_SHOWN]
     target = Target("command", value, UNKNOWN, walker.argument)
     target.line, target.span = line, _span_of(words)
@@ -101,7 +99,7 @@ def run_program(
     name = base_name(program.text)
     if "/" in program.text and not _system_program(program.text):
         Effects(walker, state).file(program, READ)
-    if program.text in _KEYWORDS or (not name.isalpha() and has_mark(name)):
+    if program.text in _KEYWORDS or has_mark(name):
         walker.unread("a program whose name is not known", program.span)
         Run(walker, CommandLine(HOLE, UNKNOWN_PROGRAM, words[1:]), program, state, stdin).apply()
         return

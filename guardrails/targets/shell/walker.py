@@ -1,9 +1,9 @@
 """Follows a script statement by statement, through every branch, gathering its targets."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 from tree_sitter import Node
 
@@ -35,7 +35,6 @@ from guardrails.targets.shell.words import MISREAD, Scanner
 _DESCRIPTOR = re.compile(r"(?<=\s)(?:\d{1,9}|\{\w{1,64}\})\Z")
 _NOT_WORDS = REDIRECTS | {"variable_assignment", "subshell", "comment"}
 _not_only_words = re.compile("[<>=(#]").search  # Each of those holds one of these.
-_value = attrgetter("value")
 _MAX_CLOSERS_TRIED = 32
 _STEPS_BETWEEN_CHECKS = 200
 
@@ -84,14 +83,12 @@ class Walker:
 
     def finish(self) -> list[Target]:
         # A shell that outlives the call can run its functions later.
-        while self.functions and (
-            waiting := [name for name in self.functions if name not in self._called]
-        ):
+        while waiting := [name for name in self.functions if name not in self._called]:
             for name in waiting:
                 self.call_function(name, HOLE, {}, None)
         for t in () if self._placed else self.targets:
             t.span = None
-        if len(set(map(_value, self.targets))) == len(self.targets):
+        if len({t.value for t in self.targets}) == len(self.targets):
             return self.targets
         distinct: dict[tuple[object, ...], Target] = {}
         for t in self.targets:
@@ -109,17 +106,18 @@ class Walker:
             self._next_check = min(self._steps + _STEPS_BETWEEN_CHECKS, MAX_STEPS)
             self.deadline.check()
 
-    def nested(self) -> "Walker":
-        """For a `with`. A generator would cost several times as much, on every wrapped command."""
-        return self
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        self._descend()
+        try:
+            yield
+        finally:
+            self._depth -= 1
 
-    def __enter__(self) -> None:
+    def _descend(self) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise PastLimit(f"a command is nested more than {MAX_NESTING} deep")
-
-    def __exit__(self, *_: object) -> None:
-        self._depth -= 1
 
     def unread(self, what: str, span: Span | None) -> None:
         self.targets.append(unread(what, self.argument, self.source.span or span))
@@ -163,7 +161,7 @@ class Walker:
                 if last and states != before and not control.leaves_on_failure(self, last):
                     states = merged(may_have_stayed(each, before) for each in states)
                 before, states, last = states, self.run(node, states, stdin), node
-                printed = followed_by(printed, self.printed) if printed.text else self.printed
+                printed = followed_by(printed, self.printed)
             elif node.type == "&":
                 states = before
         self.printed = printed
@@ -172,7 +170,7 @@ class Walker:
     def run(
         self, node: Node, states: list[State], stdin: Stream | None, redirects: Sequence[Node] = ()
     ) -> list[State]:
-        self.__enter__()
+        self._descend()
         results: list[State] = []
         try:
             for state in states:

@@ -26,16 +26,17 @@ _QUOTED_NOTHING = "\ue0ff"
 _QUOTE = {ord(c): 0xE000 + ord(c) for c in _SPECIAL}
 _UNQUOTE = {moved: code for code, moved in _QUOTE.items()} | {ord(_QUOTED_NOTHING): None}
 
+_BARE = r"\w@%+=:,./^!\-"  # Characters that mean nothing to the shell, wherever in a word.
 # One whole word that needs no expansion: bare, in either quotes, or an escaped mark of find's.
 _simple = re.compile(
-    r"""(?:
-        ([\w@%+=:,./^!-][\w@%+=:,./^!\#~-]*+|\{\}) | '([^']*+)' | "([^"$`\\]*+)" | \\([;()!])
+    rf"""(?:
+        ([{_BARE}][{_BARE}\#~]*+|\{{\}}) | '([^']*+)' | "([^"$`\\]*+)" | \\([;()!])
     )(?=[ \t]|\Z)""",
     re.X,
 ).match
 # As many bare ones as lead a command, in one match.
-_bare_words = re.compile(r"(?:[\w@%+=:,./^!-]++(?: |\Z))++", re.A).match
-_simple_glob = re.compile(r"[\w@%+=:,./^!*?-]++(?=[ \t]|\Z)").match
+_bare_words = re.compile(rf"(?:[{_BARE}]++(?: |\Z))++", re.A).match
+_simple_glob = re.compile(rf"[{_BARE}*?]++(?=[ \t]|\Z)").match
 _gap = re.compile(r"(?:[ \t]|\\\n)*+").match
 _loose_gap = re.compile(r"(?:[\s;&|()]|[<>](?!\()|\\\n)*+").match
 _unquoted = re.compile(r"""[^ \t\n;&|()<>'"\\$`]++""").match
